@@ -1,0 +1,25 @@
+"""The features by name. A new one is a file with one function, and a line here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from repro.features.color_texture import color_texture
+from repro.features.pixels import pixels
+from repro.features.scaling import MinMax, Scaling
+
+
+@dataclass(frozen=True)
+class Feature:
+    """How one picture becomes one row of a feature matrix."""
+
+    compute: Callable[..., np.ndarray]  # RGB picture -> raw float32 vector
+    scaling: type[Scaling] = Scaling
+    sparse: bool = False  # whether the raw vector is mostly zeros
+
+
+FEATURES = {
+    "pixels": Feature(pixels),
+    "color_texture": Feature(color_texture, MinMax),
+}
