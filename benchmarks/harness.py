@@ -1,0 +1,58 @@
+"""What a benchmark is: a function marked with `@case` that yields rows, us beside a peer or a limit."""
+
+import ctypes
+import gc
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The best wall time of several calls, and how far one call raised this process's memory."""
+
+    seconds: float
+    peak_mb: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """`target` is the least acceptable peer time over ours: 2 for twice as fast, 1/2 for "within 2x"."""
+
+    work: str
+    ours: Timing
+    peer_name: str = ""
+    peer: Timing | None = None
+    target: float | None = None
+    note: str = ""
+
+
+CASES: dict[str, Callable[[], Iterator[Row]]] = {}
+
+
+def case(function: Callable[[], Iterator[Row]]) -> Callable[[], Iterator[Row]]:
+    """Register a benchmark under its function's name."""
+    CASES[function.__name__] = function
+    return function
+
+
+def measure(work: Callable[[], object], repeats: int = 3, warm_up: bool = True) -> Timing:
+    """Time `work`. Peak memory comes from Linux's own high-water mark, so it covers compiled peers too."""
+    if warm_up:
+        work()
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _status_mb("VmRSS")
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return Timing(min(times), max(0.0, _status_mb("VmHWM") - before))
+
+
+def _status_mb(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024

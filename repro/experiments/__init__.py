@@ -1,0 +1,1 @@
+"""Protocols, metrics, stored raw results, tables and plots."""

@@ -1,0 +1,71 @@
+"""Every notebook parameter, its type, and its value in each profile."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError, field_validator
+
+from repro.errors import ReproError, look_up
+
+
+class Settings(BaseModel):
+    """The defaults are the `paper` profile."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    profile: Literal["demo", "paper", "extended"]
+    out: str
+    jobs: int = -1
+    scheduler: str | None = None
+    seed: NonNegativeInt = 0
+    dataset: str = "corel10k"  # the photos: a name, or a folder with one subfolder per class
+
+    # Niu
+    digits: str = "usps"
+    queries_per_class: PositiveInt = 10
+
+    # Howe
+
+    @field_validator("jobs")
+    @classmethod
+    def _some_jobs(cls, jobs: int) -> int:
+        if jobs == 0:
+            raise ValueError("should be a number of processes, or -1 for every core")
+        return jobs
+
+
+PROFILES: dict[str, dict[str, Any]] = {
+    "demo": {
+        "dataset": "crops",
+        "digits": "digits",
+        "queries_per_class": 2,
+    },
+    "paper": {},
+    "extended": {},
+}
+
+
+def resolve(parameters: Mapping[str, Any]) -> Settings:
+    """Check the parameters, and fill those that are absent or None from their profile."""
+    given = {name: _parse(name, value) for name, value in parameters.items() if value is not None}
+    profile = given.setdefault("profile", "demo")
+    try:
+        return Settings(
+            **{"out": f"results/{profile}", **look_up(PROFILES, str(profile), "profile"), **given}
+        )
+    except ValidationError as error:
+        problems = (
+            f"{problem['loc'][0]}={problem['input']!r}: {problem['msg']}" for problem in error.errors()
+        )
+        raise ReproError(f"Bad parameter {'; '.join(problems)}.") from None
+
+
+def _parse(name: str, value: Any) -> Any:
+    """Undo papermill's guesses: it passes `[1, 2]` and `false` as text, and a folder named 2027 as a number."""
+    if look_up(Settings.model_fields, name, "parameter").annotation in (str, str | None):
+        return value if isinstance(value, bool | list | dict) else str(value)
+    try:
+        return yaml.safe_load(value) if isinstance(value, str) else value
+    except yaml.YAMLError:
+        return value
