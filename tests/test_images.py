@@ -1,0 +1,153 @@
+import io
+import pickle
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image, ImageCms, ImageOps
+from skimage import data
+
+from repro.images import UnreadableImage, load_image, shrink
+
+PHOTO = data.chelsea()[40:200, 100:340]
+GREY = np.repeat(PHOTO[..., 1:2], 3, axis=2)
+
+
+def encoded(picture, format, **options):
+    file = io.BytesIO()
+    (Image.fromarray(picture) if isinstance(picture, np.ndarray) else picture).save(file, format, **options)
+    return file.getvalue()
+
+
+def loaded(content, side=None):
+    return load_image(io.BytesIO(content), side)
+
+
+def distance(a, b):
+    assert a.shape == b.shape
+    return np.abs(a.astype(float) - b).mean()
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF", "JPEG2000"])
+def test_format_comes_from_the_content(tmp_path, format):
+    path = tmp_path / "é <b>&  a.JPG"
+    path.write_bytes(encoded(PHOTO, format, **({} if format == "TIFF" else {"quality": 95})))
+    image = load_image(path)
+    assert image.dtype == np.uint8 and image.flags.writeable
+    assert distance(image, PHOTO) < 4
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_orientation_is_applied_once(format, orientation):
+    stored = Image.fromarray(shrink(PHOTO, 96))
+    stored.getexif()[0x0112] = orientation
+    upright = np.asarray(ImageOps.exif_transpose(stored))
+    options = {} if format == "TIFF" else {"quality": 90}
+    content = encoded(stored, format, exif=stored.getexif().tobytes(), **options)
+    assert distance(loaded(content), upright) < 5
+    assert distance(loaded(content, 30), shrink(upright, 30)) < 5
+
+
+@pytest.mark.parametrize(
+    ("picture", "format"),
+    [
+        (GREY[..., 0], "PNG"),
+        (GREY[..., 0].astype(np.uint16) * 257, "PNG"),
+        (GREY[..., 0].astype(np.uint16) * 257, "PPM"),
+        ((GREY[..., 0].astype(np.uint16) * 257).astype(">u2"), "TIFF"),
+        (GREY[..., 0].astype(np.float32) / 255, "TIFF"),
+        (GREY[..., 0].astype(np.float32), "TIFF"),
+        (Image.fromarray(GREY[..., 0]).convert("P"), "PNG"),
+        (Image.fromarray(GREY).convert("LA"), "PNG"),
+    ],
+)
+def test_every_depth_of_grey_is_the_same(picture, format):
+    np.testing.assert_array_equal(loaded(encoded(picture, format)), GREY)
+
+
+@pytest.mark.parametrize("format", ["JPEG", "TIFF"])
+def test_cmyk(format):
+    assert distance(loaded(encoded(Image.fromarray(PHOTO).convert("CMYK"), format)), PHOTO) < 4
+
+
+def test_colour_hidden_under_alpha_is_not_seen():
+    layer = np.array([[[255, 0, 0, 0], [0, 0, 0, 51], [1, 2, 3, 255]]], np.uint8)
+    assert loaded(encoded(layer, "PNG")).tolist() == [[[255] * 3, [204] * 3, [1, 2, 3]]]
+    palette = Image.new("P", (1, 1), (255, 0, 0))
+    assert loaded(encoded(palette, "GIF", transparency=0)).tolist() == [[[255] * 3]]
+    assert loaded(encoded(np.full((1, 1), 7, np.uint16), "PNG", transparency=7)).tolist() == [[[255] * 3]]
+
+
+def test_colour_profile_is_applied_and_a_damaged_one_ignored():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    red_for_blue = srgb.replace(b"rXYZ", b"####").replace(b"bXYZ", b"rXYZ").replace(b"####", b"bXYZ")
+    assert distance(loaded(encoded(PHOTO[..., ::-1], "PNG", icc_profile=red_for_blue)), PHOTO) < 0.1
+    np.testing.assert_array_equal(loaded(encoded(PHOTO, "PNG", icc_profile=srgb)), PHOTO)
+    np.testing.assert_array_equal(loaded(encoded(PHOTO, "PNG", icc_profile=b"junk")), PHOTO)
+
+
+def test_damaged_exif_is_ignored():
+    assert distance(loaded(encoded(PHOTO, "JPEG", exif=b"Exif\0\0junk" * 3)), PHOTO) < 5
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(st.integers(1, 3000), st.integers(1, 40), st.integers(1, 250), st.sampled_from(["JPEG", "PNG"]))
+def test_any_shape_shrinks_alike_by_both_routes(width, height, side, format):
+    image = np.full((height, width, 3), (200, 40, 90), np.uint8)
+    small = loaded(encoded(image, format), side)
+    assert max(small.shape[:2]) == min(side, max(width, height))
+    assert distance(small, shrink(image, side)) < 2
+
+
+def test_reduced_decoding_is_close_to_full_decoding():
+    content = encoded(Image.fromarray(data.chelsea()).resize((2410, 1603)), "JPEG")
+    assert distance(loaded(content, 192), shrink(loaded(content))) < 1.5
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF"])
+@pytest.mark.parametrize("side", [None, 32])
+def test_truncated_file_is_refused(format, side):
+    content = encoded(PHOTO, format)
+    with pytest.raises(UnreadableImage):
+        loaded(content[: len(content) * 2 // 3], side)
+
+
+@pytest.mark.parametrize("tail", [b"\xff\xd9", bytes(50_000)], ids=["end marker", "zeros"])
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize("side", [None, 32])
+def test_truncated_jpeg_is_never_padded(tail, mode, side):
+    content = encoded(Image.fromarray(PHOTO).convert(mode), "JPEG")
+    with pytest.raises(UnreadableImage, match="truncated"):
+        loaded(content[: len(content) // 2] + tail, side)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_complete_jpeg_may_be_grey_or_end_in_zeros(options):
+    assert (loaded(encoded(np.full((50, 50, 3), 128, np.uint8), "JPEG", **options) + bytes(99)) == 128).all()
+
+
+def test_200_megapixel_jpeg_loads():
+    assert loaded(encoded(Image.new("L", (16320, 12240), 90), "JPEG"), 192).shape == (144, 192, 3)
+
+
+@pytest.mark.parametrize("side", [17_000, 60_000])
+def test_oversized_picture_is_refused_from_its_header(side):
+    content = encoded(PHOTO, "PNG")
+    header = b"IHDR" + struct.pack(">II", side, side) + content[24:29]
+    with pytest.raises(UnreadableImage, match="256 million pixels"):
+        loaded(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"), [(b"", "empty"), (b"<html>", "not a picture"), (None, "no such")]
+)
+def test_error_names_file_and_cause(tmp_path, content, reason):
+    if content is not None:
+        (tmp_path / "a.jpg").write_bytes(content)
+    with pytest.raises(UnreadableImage, match=rf"a\.jpg: .*{reason}") as caught:
+        load_image(tmp_path / "a.jpg")
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
