@@ -1,0 +1,69 @@
+"""Keeps weighted sums over the training rows up to date by touching at most half of the rows a round.
+
+Both weak learners need sums of weight x something, one for each class. A round of AdaBoost multiplies the
+weights of a class by one of two factors. The commoner factor is noted as the class's `scale`, and only the
+other rows are added to the sums again.
+"""
+
+import numpy as np
+from numba import njit
+
+_SAME = 1e-13
+# Rounding errors stay behind in a running sum, so it is rebuilt when old or far below its own peak.
+_MOST_ROUNDS = 200
+_MOST_SHRINKAGE = 32.0
+
+
+class ClassLedger:
+    """The weights of one class as last entered into its sums. True sums are `scale` x the stored ones."""
+
+    def __init__(self, members: np.ndarray):
+        self.members = np.flatnonzero(members)
+        self.scale = 1.0
+        self.total = 0.0
+        self._entered = np.zeros(len(self.members))
+        self._peak = 0.0
+        self._age = _MOST_ROUNDS
+
+    def changes(self, weights: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Rows, and the weight with which to add each to `sums`. Clears `sums` when they must be rebuilt."""
+        self._age += 1
+        if self._age < _MOST_ROUNDS:
+            self.scale, self.total, rows, amounts = _enter(weights, self.members, self._entered)
+            stored_total = self.total / self.scale
+            self._peak = max(self._peak, stored_total)
+            if self._peak < _MOST_SHRINKAGE * stored_total:
+                return rows, amounts
+        sums[:] = 0
+        self._entered = weights[self.members]
+        self.scale, self._age = 1.0, 0
+        self.total = self._peak = self._entered.sum()
+        return self.members, self._entered
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _enter(
+    weights: np.ndarray, members: np.ndarray, entered: np.ndarray
+) -> tuple[float, float, np.ndarray, np.ndarray]:
+    # Any scale gives the right sums, so a sample is enough to find the commoner factor.
+    step = len(members) // 63 + 1
+    factors = weights[members[::step]] / entered[::step]
+    scale, most = factors[0], 0
+    for factor in factors[::4]:
+        count = 0
+        for other in factors:
+            count += abs(other - factor) <= _SAME * factor
+        if count > most:
+            scale, most = factor, count
+
+    rows, amounts = np.empty(len(members), np.int64), np.empty(len(members))
+    total, changed, inverse = 0.0, 0, 1 / scale
+    for place, row in enumerate(members):  # Free of branches: which rows change is unpredictable.
+        total += weights[row]
+        wanted = weights[row] * inverse
+        amount = wanted - entered[place]
+        rows[changed], amounts[changed] = row, amount
+        differs = abs(amount) > _SAME * wanted
+        entered[place] = wanted if differs else entered[place]
+        changed += differs
+    return scale, total, rows[:changed], amounts[:changed]

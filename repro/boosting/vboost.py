@@ -1,0 +1,168 @@
+"""Vector-based boosting (Howe, section 2.2)."""
+
+import numpy as np
+from numba import njit, uint64
+from scipy import sparse
+
+from repro.boosting.adaboost import TIE, AdaBoost, Rule, WeakLearner, midpoint
+from repro.boosting.base import Matrix
+from repro.boosting.ledger import ClassLedger
+
+_SAME_COSINE = 1e-12  # No threshold goes between cosines that differ only by rounding.
+_VECTORISED = {"reassoc", "contract"}
+
+
+class VBoost(AdaBoost):
+    """AdaBoost over hypercones: each round thresholds the cosine to one axis, given by `cone_axis`.
+
+    Rows count by direction only, and an empty row has cosine 0 to every axis. `directions_` holds each
+    round's axis. See `AdaBoost` for the parameters.
+    """
+
+    def _weak_learner(self, rows: Matrix, positive: np.ndarray) -> WeakLearner:
+        return ConeSearch(rows, positive)
+
+    def _project(self, rows: Matrix, directions: np.ndarray) -> np.ndarray:
+        return (rows @ directions.T) * inverse_lengths(rows)[:, None]
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def cone_axis(positive_sum: np.ndarray, negative_sum: np.ndarray) -> np.ndarray:
+    """Howe's Eq. 1: the normal of the plane that bisects the angle between the weighted class sums.
+
+    The printed equation subtracts a scalar from a vector. The text's normal is the difference of the two
+    sums' unit vectors. It is returned at unit length, or as zeros where the sums point the same way.
+    """
+    axis = _unit(positive_sum, 0.0)
+    axis -= _unit(negative_sum, 0.0)
+    return _unit(axis, 1e-9)
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _unit(vector: np.ndarray, least_length: float) -> np.ndarray:
+    squares = 0.0
+    for column in range(len(vector)):
+        squares += vector[column] * vector[column]
+    return vector * (1 / np.sqrt(squares) if np.sqrt(squares) > least_length else 0.0)
+
+
+def inverse_lengths(rows: Matrix) -> np.ndarray:
+    """1 / the length of each row, in double precision; 0 for an empty row."""
+    if sparse.issparse(rows):
+        squares = sparse.csr_array((np.square(rows.data, dtype=float), rows.indices, rows.indptr), rows.shape)
+        lengths = np.sqrt(squares.sum(axis=1))
+    else:
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
+    return np.divide(1, lengths, out=np.zeros(len(lengths)), where=lengths > 0)
+
+
+class ConeSearch:
+    """VBoost's weak learner. The constant vote counts as a cone, with a threshold of minus infinity."""
+
+    def __init__(self, rows: Matrix, positive: np.ndarray):
+        self._signs = np.where(positive, 1.0, -1.0)
+        self._inverse_lengths = inverse_lengths(rows)
+        self._ledgers = ClassLedger(~positive), ClassLedger(positive)
+        self._sums = np.zeros((2, rows.shape[1]))
+        if sparse.issparse(rows):
+            columns = rows.indices.astype(np.uint16 if rows.shape[1] <= 2**16 else np.uint32)
+            self._matrix: tuple[np.ndarray, ...] = (rows.indptr.astype(np.uint64), columns, rows.data)
+            self._add, self._multiply = _add_sparse_rows, _multiply_sparse
+        else:
+            self._matrix = (rows,)
+            self._add, self._multiply = _add_dense_rows, _multiply_dense
+
+    def best_rule(self, weights: np.ndarray) -> tuple[Rule, np.ndarray]:
+        for ledger, sums in zip(self._ledgers, self._sums, strict=True):
+            rows, amounts = ledger.changes(weights, sums)
+            self._add(sums, rows, amounts * self._inverse_lengths[rows], *self._matrix)
+        axis = cone_axis(self._sums[1], self._sums[0])
+        cosines = self._multiply(axis, *self._matrix) * self._inverse_lengths
+        low, high, sign = _best_gap(cosines, weights, self._signs)
+        threshold = midpoint(low, high)
+        return Rule(axis, threshold, sign), cosines > threshold
+
+
+@njit(cache=True, nogil=True)
+def _best_gap(cosines: np.ndarray, weights: np.ndarray, signs: np.ndarray) -> tuple[float, float, int]:
+    """The cosines on either side of the threshold of least weighted error, and the sign of the vote above it.
+
+    Sorting every row would cost as much as the product with the matrix. As in `stumps`, class sums over bins
+    show in which stretch the best threshold lies, and only that is sorted.
+    """
+    n_bins = len(cosines) // 8 + 1
+    least = most = cosines[0]
+    for cosine in cosines:
+        least, most = min(least, cosine), max(most, cosine)
+    bins = ((cosines - least) * (n_bins / (most - least + 1e-9))).astype(np.uint32)
+    sums = np.zeros((n_bins, 2))
+    for row, bin_ in enumerate(bins):
+        sums[bin_, uint64(signs[row] > 0)] += weights[row]
+    leads = np.zeros(n_bins + 1)  # C - S / 2 before each bin.
+    leads[1:] = np.cumsum(sums[:, 1] - sums[:, 0])
+    leads -= leads[-1] / 2
+    bounds = np.maximum(leads[:-1] + sums[:, 1], sums[:, 0] - leads[:-1])
+    promising = bounds >= np.abs(leads).max() - TIE
+
+    rows = np.flatnonzero(promising[bins])
+    rows = rows[np.argsort(cosines[rows], kind="mergesort")]
+    best_row, best_lead, lead = -1, leads[0], 0.0
+    for place, row in enumerate(rows):
+        if place == 0 or bins[row] != bins[rows[place - 1]]:
+            lead = leads[bins[row]]
+        lead += weights[row] * signs[row]
+        is_gap = place + 1 == len(rows) or cosines[rows[place + 1]] - cosines[row] > _SAME_COSINE
+        if is_gap and abs(lead) > abs(best_lead) + TIE:
+            best_row, best_lead = row, lead
+
+    low, high = (cosines[best_row] if best_row >= 0 else -np.inf), np.inf
+    for cosine in cosines:
+        high = min(high, cosine if cosine > low else np.inf)
+    return low, high, -1 if best_lead > 0 else 1
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _multiply_dense(axis: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    products = np.empty(len(matrix))
+    for row in range(len(matrix)):
+        total = 0.0
+        for column in range(len(axis)):
+            total += matrix[row, column] * axis[column]
+        products[row] = total
+    return products
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _multiply_sparse(
+    axis: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    products = np.empty(len(starts) - 1)
+    for row in range(len(products)):
+        total = 0.0
+        for entry in range(starts[row], starts[row + 1]):
+            total += values[entry] * axis[columns[entry]]
+        products[row] = total
+    return products
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _add_dense_rows(sums: np.ndarray, rows: np.ndarray, amounts: np.ndarray, matrix: np.ndarray) -> None:
+    for place in range(len(rows)):
+        values, amount = matrix[rows[place]], amounts[place]
+        for column in range(len(sums)):
+            sums[column] += amount * values[column]
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _add_sparse_rows(
+    sums: np.ndarray,
+    rows: np.ndarray,
+    amounts: np.ndarray,
+    starts: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    for place in range(len(rows)):
+        row, amount = rows[place], amounts[place]
+        for entry in range(starts[row], starts[row + 1]):
+            sums[columns[entry]] += amount * values[entry]
