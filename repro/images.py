@@ -117,13 +117,8 @@ def _decode(file: IO[bytes], side: int | None) -> tuple[Image.Image, tuple[int, 
         picture = Image.open(io.BytesIO(file.read().rstrip(b"\0")), formats=["JPEG"])
     box = _load_jpeg(picture, size)
     if picture.getpixel((picture.width - 1, picture.height - 1)) in (128, (128,) * 3, (127,) * 4):
-        # libjpeg fills in grey, silently, when the end marker comes early. Bytes put in front of the
-        # marker change the picture only if the decoder was still waiting for data.
         file.seek(0)
-        start, _, rest = file.read().rpartition(_JPEG_END)
-        padded = Image.open(io.BytesIO(start + b"\x55" * 4096 + _JPEG_END + rest), formats=["JPEG"])
-        _load_jpeg(padded, size)
-        if padded.tobytes() != picture.tobytes():
+        if _ends_early(file.read(), picture, size):
             raise ReproError("the file is truncated")
     return _resized(picture, size, box), size
 
@@ -134,6 +129,18 @@ def _load_jpeg(picture: Image.Image, size: tuple[int, int]) -> _Box | None:
     reduced = None if size == picture.size else picture.draft(None, (size[0] * 3 // 2, size[1] * 3 // 2))
     picture.load()
     return reduced[1] if reduced else None
+
+
+def _ends_early(jpeg: bytes, decoded: Image.Image, size: tuple[int, int]) -> bool:
+    """Whether a grey corner is libjpeg's silent filling for a file that was cut and given an end marker."""
+    start, _, rest = jpeg.rpartition(_JPEG_END)
+    if start.endswith(bytes(512)):
+        # Not cut: a whole file with a blanked disk sector, like 58_5873.jpg of Corel-10K.
+        return False
+    # Bytes put in front of the marker change the picture only if the decoder was still waiting for data.
+    padded = Image.open(io.BytesIO(start + b"\x55" * 4096 + _JPEG_END + rest), formats=["JPEG"])
+    _load_jpeg(padded, size)
+    return padded.tobytes() != decoded.tobytes()
 
 
 def _orientation(picture: Image.Image) -> int:

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageOps
 from skimage import data
 
+from repro import datasets
 from repro.images import UnreadableImage, load_image, shrink
 
 PHOTO = data.chelsea()[40:200, 100:340]
@@ -151,3 +152,8 @@ def test_error_names_file_and_cause(tmp_path, content, reason):
     with pytest.raises(UnreadableImage, match=rf"a\.jpg: .*{reason}") as caught:
         load_image(tmp_path / "a.jpg")
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+@pytest.mark.real_data
+def test_the_corel_picture_with_a_blanked_sector_loads():
+    assert datasets.load("corel10k").image(5872).shape == (126, 187, 3)
