@@ -6,8 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from repro.features.color_texture import color_texture
+from repro.features.correlogram import correlogram
+from repro.features.histogram import histogram
 from repro.features.pixels import pixels
-from repro.features.scaling import MinMax, Scaling
+from repro.features.scaling import DeviationCut, MinMax, Scaling
+from repro.features.stairs import stairs
+from repro.features.tieu_viola import tieu_viola
 
 
 @dataclass(frozen=True)
@@ -22,4 +26,8 @@ class Feature:
 FEATURES = {
     "pixels": Feature(pixels),
     "color_texture": Feature(color_texture, MinMax),
+    "histogram": Feature(histogram),
+    "correlogram": Feature(correlogram),
+    "stairs": Feature(stairs, sparse=True),
+    "tieu_viola": Feature(tieu_viola, DeviationCut),
 }
