@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
 
 import numpy as np
@@ -59,3 +59,9 @@ def read_source(source: Source, side: int | None = None) -> np.ndarray:
         return load_image(source, side)
     rgb = np.dstack([source] * 3) if source.ndim == 2 else source
     return rgb if side is None else shrink(rgb, side)
+
+
+def content_id(path: Path) -> str:
+    """The SHA-256 of a file, which names its picture whatever the file is called."""
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()

@@ -7,6 +7,7 @@ import numpy as np
 
 from repro.features.color_texture import color_texture
 from repro.features.correlogram import correlogram
+from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
 from repro.features.histogram import histogram
 from repro.features.pixels import pixels
 from repro.features.scaling import DeviationCut, MinMax, Scaling
@@ -21,6 +22,8 @@ class Feature:
     compute: Callable[..., np.ndarray]  # RGB picture -> raw float32 vector
     scaling: type[Scaling] = Scaling
     sparse: bool = False  # whether the raw vector is mostly zeros
+    model: str | None = None  # the pretrained network, which `compute` takes as `model=`
+    text: Callable[..., np.ndarray] | None = None  # words -> a vector to multiply the rows with
 
 
 FEATURES = {
@@ -30,4 +33,6 @@ FEATURES = {
     "correlogram": Feature(correlogram),
     "stairs": Feature(stairs, sparse=True),
     "tieu_viola": Feature(tieu_viola, DeviationCut),
+    "dinov2": Feature(dinov2, model=DINOV2),
+    "siglip": Feature(siglip, model=SIGLIP, text=siglip_text),
 }
