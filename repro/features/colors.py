@@ -1,7 +1,8 @@
 """The 128 colours that Howe's histogram, correlogram and Stairs share. The bins are a reconstruction."""
 
 import numpy as np
-from numba import float32, int32, njit
+from numba import njit
+from numpy import float32, int32
 
 from repro.errors import ReproError
 
@@ -22,7 +23,7 @@ def flat_rgb(pixels: np.ndarray) -> np.ndarray:
     """The bytes of the pixels in order, for compiled loops, which check neither type nor bounds."""
     if pixels.dtype != np.uint8 or pixels.shape[-1:] != (3,) or not pixels.size:
         raise ReproError(f"A picture must be 8-bit RGB, not {pixels.dtype} of shape {pixels.shape}.")
-    return np.require(pixels, requirements="CW").reshape(-1)
+    return np.require(pixels, requirements=["C", "W"]).reshape(-1)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from repro.features.classic import classic
 from repro.features.color_texture import color_texture
 from repro.features.correlogram import correlogram
 from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
@@ -13,6 +14,7 @@ from repro.features.pixels import pixels
 from repro.features.scaling import DeviationCut, MinMax, Scaling
 from repro.features.stairs import stairs
 from repro.features.tieu_viola import tieu_viola
+from repro.features.whitening import Whitening
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ FEATURES = {
     "correlogram": Feature(correlogram),
     "stairs": Feature(stairs, sparse=True),
     "tieu_viola": Feature(tieu_viola, DeviationCut),
+    "classic": Feature(classic, Whitening),
     "dinov2": Feature(dinov2, model=DINOV2),
     "siglip": Feature(siglip, model=SIGLIP, text=siglip_text),
 }

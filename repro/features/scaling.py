@@ -35,7 +35,7 @@ class MinMax(Scaling):
 
 
 class DeviationCut(Scaling):
-    """Howe's sparse form of Tieu-Viola: standard scores, with those under `deviations` in size set to zero."""
+    """Howe's sparse Tieu-Viola: standard scores, with those under `deviations` in size set to zero."""
 
     deviations = 2.5
 

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from numba import float32, njit, uint64
+from numba import njit
+from numpy import float32, uint64
 from PIL import Image
 
 from repro.errors import look_up
@@ -19,9 +20,9 @@ BANKS = {
 _PAD = 2
 _LAST_SIDE = SIDE // 4
 
-Five = tuple[float, float, float, float, float]
+Five = tuple[float32, float32, float32, float32, float32]
 # Inlined into the cascade, where the bank and the sizes are constants, these loops vectorise fully.
-_inlined = njit(fastmath=True, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_inlined = njit(fastmath=True, forceinline=True)
 
 
 def tieu_viola(image: np.ndarray, bank: str = "3x3", squared: bool = False) -> np.ndarray:
@@ -75,7 +76,7 @@ def _maps(count: int, side: int) -> np.ndarray:
 
 
 @_inlined
-def _filters(a: float, b: float, c: float, d: float, e: float, laws: bool) -> Five:
+def _filters(a: float32, b: float32, c: float32, d: float32, e: float32, laws: bool) -> Five:
     """The rows of a bank applied to five neighbours, sharing what they have in common."""
     two, four, six = float32(2), float32(4), float32(6)
     if laws:
@@ -92,7 +93,7 @@ def _filters_at(values: np.ndarray, start: int, step: int, laws: bool) -> Five:
 
 
 @_inlined
-def _add_rectified(sums: Five, responses: Five, weight: float, squared: bool) -> Five:
+def _add_rectified(sums: Five, responses: Five, weight: float32, squared: bool) -> Five:
     a, b, c, d, e = responses
     a, b, c, d, e = (
         (a * a, b * b, c * c, d * d, e * e) if squared else (abs(a), abs(b), abs(c), abs(d), abs(e))
@@ -158,7 +159,7 @@ def _level(
 def _last_level(
     source: np.ndarray, means: np.ndarray, inside: np.ndarray, gains: np.ndarray, laws: bool, squared: bool
 ) -> None:
-    """Only means are needed here, so all 25 responses go straight into running sums. This is 85% of the work."""
+    """Only means are needed here, so all 25 responses go straight into running sums."""
     stride, zero = _LAST_SIDE + 2 * _PAD, float32(0)
     sums0 = sums1 = sums2 = sums3 = sums4 = (zero, zero, zero, zero, zero)
     for place in range(_LAST_SIDE * stride):

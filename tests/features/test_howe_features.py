@@ -47,6 +47,17 @@ def test_correlogram_by_hand():
     assert not found[2:].any()
 
 
+def test_correlogram_of_a_large_flat_picture_does_not_overflow():
+    found = autocorrelogram(np.zeros((900, 900), int))[0]
+    shifts = [
+        [(y, x) for y in range(-d, d + 1) for x in range(-d, d + 1) if d in (abs(y), abs(x))]
+        for d in (1, 3, 5, 7)
+    ]
+    np.testing.assert_allclose(
+        found, [np.prod(1 - np.abs(ring) / 900, axis=1).mean() for ring in shifts], 1e-6
+    )
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (1, 20), (20, 1), (5, 6), (17, 23)])
 def test_correlogram_counts_every_pair(shape):
     image = np.random.default_rng(0).choice(np.array([0, 255], np.uint8), (*shape, 3))
