@@ -24,6 +24,10 @@ class Settings(BaseModel):
     # Niu
     digits: str = "usps"
     queries_per_class: PositiveInt = 10
+    tuning_queries: PositiveInt = 150  # in all, from the even-numbered classes
+    sweep_queries_per_class: PositiveInt = 3  # on the photos, for ablations and sensitivity
+    leaderboard_queries_per_class: PositiveInt = 5  # on the photos
+    leaderboard_features: list[str] = ["color_texture", "classic", "dinov2"]
 
     # Howe
 
@@ -40,6 +44,10 @@ PROFILES: dict[str, dict[str, Any]] = {
         "dataset": "crops",
         "digits": "digits",
         "queries_per_class": 2,
+        "tuning_queries": 6,
+        "sweep_queries_per_class": 1,
+        "leaderboard_queries_per_class": 1,
+        "leaderboard_features": ["color_texture", "classic"],
     },
     "paper": {},
     "extended": {},

@@ -1,0 +1,8 @@
+"""Relevance feedback: `Search`, and the rankers and samplers behind it."""
+
+from repro.feedback.pool import Pool
+from repro.feedback.rankers import RANKERS
+from repro.feedback.samplers import SAMPLERS
+from repro.feedback.search import GOALS, Search
+
+__all__ = ["GOALS", "RANKERS", "SAMPLERS", "Pool", "Search"]

@@ -1,0 +1,52 @@
+"""Coordinates in which rows are close when chains of neighbours join them: an anchor graph's heat kernel."""
+
+import numpy as np
+from scipy import linalg, sparse
+
+ANCHORS = 1024
+ROWS_PER_ANCHOR = 8
+LINK_WEIGHTS = np.array([6, 3, 2], np.float32) / 11  # to the nearest, second and third anchor
+COMPONENTS = 32
+DIFFUSION_TIME = 40
+
+
+class AnchorGraph:
+    """Each point links to its nearest anchors, so the cost grows with the pool and not with its square.
+
+    With Z the links and L their sums per anchor, the walk is W = Z L^-1 Z'. The coordinates are W's leading
+    eigenvectors, damped by exp(-time (1 - eigenvalue) / 2), then brought to unit length.
+    """
+
+    def __init__(self, sample: np.ndarray) -> None:
+        """`sample` holds unit vectors in random order."""
+        self._anchors = sample[: np.clip(len(sample) // ROWS_PER_ANCHOR, len(LINK_WEIGHTS), ANCHORS)]
+        for _ in range(2):  # Steps of k-means; more change nothing that shows in the results.
+            members = self._links(sample, np.ones(1, np.float32))
+            counts = members.sum(axis=0)[:, None]
+            self._anchors = np.where(counts > 0, members.T @ sample / np.maximum(counts, 1), self._anchors)
+
+        links = self._links(sample, LINK_WEIGHTS)
+        degrees = np.maximum(links.sum(axis=0), 1e-3)
+        root = np.sqrt(degrees)
+        # Taking out the constant eigenvector by name stays right when the graph falls into pieces.
+        walk = ((links.T @ links).toarray() - np.outer(degrees, degrees) / degrees.sum()) / np.outer(
+            root, root
+        )
+        values, axes = linalg.eigh(walk, subset_by_index=(max(0, len(walk) - COMPONENTS), len(walk) - 1))
+        self._coordinates = axes / root[:, None] * np.exp(DIFFUSION_TIME * (values - values.max()) / 2)
+
+    def __call__(self, points: np.ndarray) -> np.ndarray:
+        coordinates = self._links(points, LINK_WEIGHTS) @ self._coordinates
+        coordinates[~coordinates.any(axis=1), 0] = 1
+        return coordinates / np.linalg.norm(coordinates.astype(np.float64), axis=1, keepdims=True)
+
+    def _links(self, points: np.ndarray, weights: np.ndarray) -> sparse.csr_array:
+        weights = weights[: len(self._anchors)]
+        closeness = points @ self._anchors.T
+        closeness -= np.square(self._anchors).sum(axis=1) / 2
+        nearest = np.empty((len(points), len(weights)), np.intp)
+        for rank in range(len(weights)):
+            nearest[:, rank] = closeness.argmax(axis=1)
+            closeness[np.arange(len(points)), nearest[:, rank]] = -np.inf
+        starts = np.arange(len(points) + 1) * len(weights)
+        return sparse.csr_array((np.tile(weights, len(points)), nearest.ravel(), starts), closeness.shape)

@@ -1,0 +1,68 @@
+"""Users' feature matrices: checking them, and reading them without a second copy."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from repro.errors import ReproError
+from repro.feedback.evidence import Item
+
+BLOCK_CELLS = 2**20
+
+
+def checked(values: Any, what: str = "The feature matrix") -> Any:
+    """`values` as a float array or CSR matrix with a row per picture, or an error that names the cause."""
+    try:
+        matrix = sparse.csr_array(values) if sparse.issparse(values) else np.asarray(values)
+        if matrix.dtype.kind == "c":
+            raise TypeError("complex values")
+        if matrix.dtype not in (np.float32, np.float64):
+            matrix = matrix.astype(np.float32 if matrix.dtype.itemsize <= 2 else np.float64)
+    except (TypeError, ValueError) as error:
+        raise ReproError(f"{what} must hold real numbers, in rows of equal length ({error}).") from None
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ReproError(f"{what} must have the shape (pictures, features), not {matrix.shape}.")
+    for start, block in blocks(matrix):
+        if not np.isfinite(block.data if sparse.issparse(block) else block).all():
+            row, column = np.argwhere(~np.isfinite(dense(block)))[0]
+            kind = "NaN" if np.isnan(block[row, column]) else "infinity"
+            raise ReproError(f"{what} holds {kind}, first at row {start + row}, column {column}.")
+    return matrix
+
+
+def blocks(matrix: Any) -> Iterator[tuple[int, Any]]:
+    """Consecutive slices of rows that fit a processor cache, each with its first row's number."""
+    step = 1024 if sparse.issparse(matrix) else max(1, BLOCK_CELLS // matrix.shape[1])
+    for start in range(0, matrix.shape[0], step):
+        yield start, matrix[start : start + step]
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def sample_rows(n_rows: int, count: int) -> np.ndarray:
+    """Up to `count` distinct rows, always the same. A stride could lock onto a pattern in their order."""
+    return np.random.default_rng(0).choice(n_rows, min(count, n_rows), replace=False)
+
+
+def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarray:
+    """The `count` available rows with the smallest values, smallest first."""
+    values = np.where(available, values, np.inf)
+    if count == 1:
+        rows = values.argmin(keepdims=True)
+    else:
+        rows = np.argpartition(values, min(count, len(values)) - 1)[:count]
+        rows = rows[np.lexsort((rows, values[rows]))]
+    return rows[available[rows]]
+
+
+def vectors(matrix: Any, items: Sequence[Item]) -> np.ndarray:
+    """The items' feature vectors, dense and in float64."""
+    found = dense(matrix[[item if isinstance(item, int) else 0 for item in items]]).astype(np.float64)
+    for vector, item in zip(found, items, strict=True):
+        if isinstance(item, bytes):
+            vector[:] = np.frombuffer(item)
+    return found

@@ -1,0 +1,201 @@
+"""Gaussian-process regression on labels of +1 and -1, updated exactly, one label at a time."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numba import njit
+
+from repro.feedback.evidence import Evidence, Item
+from repro.feedback.threads import BLOCK, over_rows
+
+KEPT_CELLS = 2**27
+
+
+class Kernel(Protocol):
+    """A covariance that is 1 between a point and itself."""
+
+    @property
+    def dtype(self) -> np.dtype: ...
+
+    def __len__(self) -> int: ...
+
+    def between(self, some: Sequence[Item], others: Sequence[Item]) -> np.ndarray: ...
+
+    def fill(self, columns: np.ndarray, items: Sequence[Item], rows: np.ndarray) -> None:
+        """Write the kernel from each item to the given rows."""
+
+
+class Process:
+    """The posterior `mean` and `variance` at every row. Niu's Eq. 2 approximates this update.
+
+    Label j, with u = cov(., j) / sqrt(v_j + noise) and surprise s = (y_j - m_j) / sqrt(v_j + noise), gives
+    m += s u and v -= u^2. Each u is kept, so a label costs one kernel column and an undo costs none.
+
+    Settling: when the kept columns would pass `KEPT_CELLS` numbers, the half of the rows that is surest of
+    its side keeps its values and leaves the update. `rows` lists those that remain, and they stay exact.
+    """
+
+    def __init__(
+        self, kernel: Kernel, noise: float, prior_mean: float, prior_shift: np.ndarray | None = None
+    ):
+        self.kernel, self.noise = kernel, noise
+        self._prior_mean = prior_mean
+        self._prior = np.full(len(kernel), prior_mean, kernel.dtype)
+        if prior_shift is not None:
+            self._prior += prior_shift
+        self._factor = np.zeros((0, 0))  # Cholesky factor of the labels' covariance
+        self._surprises = np.zeros(0)
+        self._store = np.empty(0, kernel.dtype)
+        self._restart()
+
+    @property
+    def surprises(self) -> np.ndarray:
+        """Each label's standardised error before it was seen. Their squares sum to y'(K + noise I)^-1 y."""
+        return self._surprises[: len(self._evidence)]
+
+    def given(self, evidence: Evidence) -> "Process":
+        """Move to the posterior for `evidence`, reusing the labels that it shares with the present one."""
+        kept = evidence.shared_with(self._evidence)
+        if kept < len(self._evidence):
+            self._rewind(kept)
+        while (done := len(self._evidence)) < len(evidence):
+            if done >= KEPT_CELLS // len(self.rows):
+                self._settle()
+            self._extend(evidence[: KEPT_CELLS // len(self.rows)])
+        return self
+
+    def covariance(self, rows: Sequence[int]) -> np.ndarray:
+        """The posterior covariance among a few rows."""
+        places = np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
+        if np.array_equal(self.rows[places], rows):
+            explained = self._columns(len(self._evidence)).take(places, axis=1)
+        else:
+            from scipy.linalg import solve_triangular
+
+            count = len(self._evidence)
+            to_labels = self.kernel.between(self._evidence.items, rows)
+            explained = solve_triangular(self._factor[:count, :count], to_labels, lower=True)
+        return self.kernel.between(rows, rows) - explained.T @ explained
+
+    def _restart(self) -> None:
+        self._evidence = Evidence()
+        self.rows = np.arange(len(self.kernel))
+        self.mean, self.variance = self._prior.copy(), np.ones_like(self._prior)
+        self._settled_at, self._when_settled = 0, (self._prior, self.variance.copy())
+
+    def _columns(self, count: int) -> np.ndarray:
+        return self._store[: count * len(self.rows)].reshape(count, len(self.rows))
+
+    def _rewind(self, count: int) -> None:
+        if count <= self._settled_at:
+            self._restart()
+            return
+        # Adding the kept columns again gives the very bits of the earlier state; subtracting would not.
+        self.mean[self.rows], self.variance[self.rows] = self._when_settled
+        self._evidence = self._evidence[:count]
+        self._update_rows(self._settled_at, fresh=False)
+
+    def _extend(self, evidence: Evidence) -> None:
+        done, count = len(self._evidence), len(evidence)
+        if count > len(self._factor):
+            self._factor = np.pad(self._factor, (0, count + 64 - len(self._factor)))
+            self._surprises = np.resize(self._surprises, len(self._factor))
+        if count * len(self.rows) > len(self._store):
+            kept = self._columns(done).ravel()
+            self._store = np.empty(min(KEPT_CELLS, max(128, 2 * count) * len(self.rows)), kept.dtype)
+            self._store[: len(kept)] = kept
+
+        items = evidence.items[done:]
+        priors = [self._prior[item] if isinstance(item, int) else self._prior_mean for item in items]
+        residuals = evidence[done:].signs - np.array(priors, float)
+        self._factor[done:count, :count] = self.kernel.between(items, evidence.items)
+        _extend_factor(self._factor, self._surprises, done, residuals, self.noise)
+        self.kernel.fill(self._columns(count)[done:], items, self.rows)
+        self._evidence = evidence
+        self._update_rows(done, fresh=True)
+
+    def _update_rows(self, first: int, fresh: bool) -> None:
+        columns = self._columns(len(self._evidence))
+        arguments = (
+            columns,
+            first,
+            fresh,
+            self._factor,
+            self._surprises,
+            self.rows,
+            self.mean,
+            self.variance,
+        )
+        over_rows(_update, len(self.rows), len(columns) - first, *arguments)
+
+    def _settle(self) -> None:
+        sureness = np.abs(self.mean[self.rows]) / np.sqrt(self.variance[self.rows] + self.noise)
+        staying = np.sort(np.argsort(sureness, kind="stable")[: len(self.rows) // 2])
+        before = self._columns(len(self._evidence))
+        self.rows = self.rows[staying]
+        for old, new in zip(before, self._columns(len(before)), strict=True):
+            new[:] = old[staying]  # In place: a second store would double the peak.
+        self._settled_at, self._when_settled = len(before), (self.mean[self.rows], self.variance[self.rows])
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _extend_factor(
+    factor: np.ndarray, surprises: np.ndarray, first: int, residuals: np.ndarray, noise: float
+) -> None:
+    """Turn the new rows of `factor` from covariances into rows of the Cholesky factor."""
+    for label in range(first, first + len(residuals)):
+        row, residual, variance = factor[label], residuals[label - first], factor[label, label]
+        for earlier in range(label):
+            other, explained = factor[earlier], 0.0
+            for j in range(earlier):
+                explained += row[j] * other[j]
+            row[earlier] = (row[earlier] - explained) / other[earlier]
+            residual -= row[earlier] * surprises[earlier]
+            variance -= row[earlier] ** 2
+        row[label] = np.sqrt(max(variance, 0.0) + noise)
+        surprises[label] = residual / row[label]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _update(
+    begin: int,
+    end: int,
+    columns: np.ndarray,
+    first: int,
+    fresh: bool,
+    factor: np.ndarray,
+    surprises: np.ndarray,
+    rows: np.ndarray,
+    mean: np.ndarray,
+    variance: np.ndarray,
+) -> None:
+    """Apply the labels from `first` on. `fresh` columns still hold the kernel, and become u on the way."""
+    real = columns.dtype.type
+    for start in range(begin, end, BLOCK):
+        stop = min(start + BLOCK, end)
+        block = rows[start:stop]
+        m, v = mean[block], variance[block]
+        for label in range(first, len(columns)):
+            u = columns[label, start:stop]
+            if fresh:
+                f = factor[label]
+                for j in range(0, label - label % 4, 4):  # Four at a time saves three of four stores.
+                    a, b = columns[j, start:stop], columns[j + 1, start:stop]
+                    c, d = columns[j + 2, start:stop], columns[j + 3, start:stop]
+                    fa, fb, fc, fd = real(f[j]), real(f[j + 1]), real(f[j + 2]), real(f[j + 3])
+                    for i in range(len(u)):
+                        u[i] -= fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i]
+                for j in range(label - label % 4, label):
+                    a, fa = columns[j, start:stop], real(f[j])
+                    for i in range(len(u)):
+                        u[i] -= fa * a[i]
+                scale = real(1 / f[label])
+                for i in range(len(u)):
+                    u[i] *= scale
+            surprise = real(surprises[label])
+            for i in range(len(u)):
+                m[i] += surprise * u[i]
+                v[i] = max(v[i] - u[i] * u[i], real(0))
+        for i, row in enumerate(block):
+            mean[row], variance[row] = m[i], v[i]

@@ -1,0 +1,73 @@
+"""Batch selection for kernel logistic regression (Hoi, Jin and Lyu): a reconstruction."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import expit
+
+from repro.feedback.matrix import smallest
+from repro.feedback.rankers.start import one_class_scores
+from repro.feedback.state import State
+
+RIDGE = 0.01
+TOLERANCE = 1e-6
+MAX_STEPS = 100
+
+
+def klr_bmal(state: State, count: int, eigenpairs: int = 20) -> list[int]:
+    """The rows with the largest weights in a design that covers the pool's Fisher information."""
+    refit = state.at_last_refit
+    weights = state.remember(klr_bmal, (refit.evidence, state.prior), lambda: _design(refit, eigenpairs))
+    return smallest(-weights, count, state.available).tolist()
+
+
+def design_steps(values: np.ndarray, gains: np.ndarray) -> Iterator[tuple[float, np.ndarray]]:
+    """Minimise sum_r e_r / D_r, with D = A q, over probability vectors q; yields the objective and q.
+
+    `values` is e and `gains` is A, one row per eigenpair. The step q_i *= sqrt(sum_r e_r A_ri / D_r^2),
+    then normalised, never raises the objective.
+    """
+    design = np.full(gains.shape[1], 1 / gains.shape[1], gains.dtype)
+    previous = np.inf
+    for _ in range(MAX_STEPS):
+        covered = gains @ design
+        objective = float((values / covered).sum())
+        yield objective, design
+        if previous - objective < TOLERANCE * objective:
+            return
+        previous = objective
+        # The floor keeps vanishing weights out of the subnormal range, where arithmetic is very slow.
+        design = np.maximum(design * np.sqrt((values / covered / covered) @ gains), 1e-20)
+        design /= design.sum()
+
+
+def _design(state: State, eigenpairs: int) -> np.ndarray:
+    kernel, items = state.pool.rbf, state.evidence.items
+    if not items:
+        return one_class_scores(state)
+    to_labels = np.stack([kernel.column(item) for item in items])
+    p = expit(_log_odds(state, to_labels))
+    spread = (p * (1 - p)).astype(kernel.dtype)
+    spread[[item for item in items if isinstance(item, int)]] = 0
+    weighted = to_labels * np.sqrt(spread)
+    values, axes = np.linalg.eigh((weighted @ weighted.T).astype(float) / len(kernel))
+    leading = np.flatnonzero(values > 1e-9 * values[-1])[-eigenpairs:]
+    if not len(leading):
+        return spread
+    # Dividing each row of A, and its e, by that row's mean changes no step and keeps float32 in range.
+    gains = np.square((axes[:, leading] / np.sqrt(values[leading])).T.astype(kernel.dtype) @ weighted)
+    *_, (_, design) = design_steps(np.ones(len(leading), kernel.dtype), gains)
+    return design
+
+
+def _log_odds(state: State, to_labels: np.ndarray) -> np.ndarray:
+    from sklearn.linear_model import LogisticRegression
+
+    if not state.evidence.has_both_classes:
+        return one_class_scores(state)
+    # A linear model on the kernel's square root has the kernel model's penalty, a'Ka.
+    values, axes = np.linalg.eigh(state.pool.rbf.between(state.evidence.items, state.evidence.items))
+    values, axes = values[values > 1e-8], axes[:, values > 1e-8]
+    model = LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver="liblinear", random_state=0)
+    model.fit(axes * np.sqrt(values), state.evidence.signs)
+    return (axes @ (model.coef_[0] / np.sqrt(values))).astype(to_labels.dtype) @ to_labels

@@ -1,0 +1,21 @@
+"""QUIRE (Huang, Jin and Zhou) without its n x n inverse."""
+
+import numpy as np
+
+from repro.feedback.matrix import smallest
+from repro.feedback.process import Process
+from repro.feedback.state import State
+
+
+def quire_values(state: State, ridge: float = 1.0) -> np.ndarray:
+    """y'By + (1 + |m|)^2 / v, with B = (K_ll + ridge I)^-1, m = K_sl B y and v = K_ss + ridge - K_sl B K_ls.
+
+    These are the mean and variance of a Gaussian process with noise `ridge`, updated after each label.
+    """
+    process = state.remember(quire, ridge, lambda: Process(state.pool.rbf, ridge, 0.0)).given(state.evidence)
+    return np.square(process.surprises).sum() + (1 + np.abs(process.mean)) ** 2 / (process.variance + ridge)
+
+
+def quire(state: State, count: int, ridge: float = 1.0) -> list[int]:
+    """The smallest values. The paper's QUIRE row is an unspecified batch form; this is a reconstruction."""
+    return smallest(quire_values(state, ridge), count, state.available).tolist()
