@@ -21,7 +21,7 @@ def cache_dir() -> Path:
 
 
 def shipped(folder: str) -> Path:
-    """`notebooks` or `data_manifests`: inside the package in a wheel, beside it in a checkout."""
+    """`notebooks`, `data_manifests` or `docs`: inside the package in a wheel, beside it in a checkout."""
     inside = PACKAGE / folder
     return inside if inside.is_dir() else PACKAGE.parent / folder
 

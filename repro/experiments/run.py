@@ -1,6 +1,5 @@
 """What a notebook holds: its checked settings, its data, and the folder that it writes."""
 
-import ast
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from repro import datasets, features
 from repro.datasets.collection import Collection
 from repro.errors import ReproError, look_up
 from repro.experiments.grid import run_grid
-from repro.experiments.settings import Settings, resolve
+from repro.experiments.settings import Settings, assigned_names, resolve
 from repro.experiments.tables import Table
 from repro.parallel import workers
 from repro.storage import atomic
@@ -103,12 +102,6 @@ class Run:
         """Write a text file below the run's folder."""
         with atomic(self.out / name) as scratch:
             scratch.write_text(text, "utf-8")
-
-
-def assigned_names(cell: str) -> list[str]:
-    """The variables that a parameters cell sets."""
-    assignments = (node for node in ast.parse(cell).body if isinstance(node, ast.Assign))
-    return [ast.unparse(node.targets[0]) for node in assignments]
 
 
 def _inert(cell: Any) -> Any:

@@ -1,5 +1,6 @@
 """Every notebook parameter, its type, and its value in each profile."""
 
+import ast
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -67,6 +68,12 @@ def resolve(parameters: Mapping[str, Any]) -> Settings:
             f"{problem['loc'][0]}={problem['input']!r}: {problem['msg']}" for problem in error.errors()
         )
         raise ReproError(f"Bad parameter {'; '.join(problems)}.") from None
+
+
+def assigned_names(cell: str) -> list[str]:
+    """The variables that a parameters cell sets."""
+    assignments = (node for node in ast.parse(cell).body if isinstance(node, ast.Assign))
+    return [ast.unparse(node.targets[0]) for node in assignments]
 
 
 def _parse(name: str, value: Any) -> Any:

@@ -25,8 +25,7 @@ class Propagation:
 
     def alpha(self, state: State, row: int, relevant: bool) -> float:
         """Eq. 7: a label that the SVM got wrong spreads less far, as does one in a dense region."""
-        kernel = state.pool.rbf
-        wrong = relevant != (state.at_last_refit.fitted(svm)[row] >= 0)
+        kernel, wrong = state.pool.rbf, svm_was_wrong(state, row, relevant)
         unit = 1.0 if self.radius is None else self.radius * kernel.beta
         return unit * self.c ** int(wrong) / (kernel.density(row) if self.use_density else 1.0)
 
@@ -51,6 +50,11 @@ class Propagation:
                 certainty = self.spread(state, certainty, item, batch.relevant[position])
             steps[batch[: position + 1]] = certainty
         return certainty
+
+
+def svm_was_wrong(state: State, row: int, relevant: bool) -> bool:
+    """The exponent of Eq. 7."""
+    return relevant != bool(state.at_last_refit.fitted(svm)[row] >= 0)
 
 
 def asymmetric(

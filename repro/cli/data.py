@@ -1,0 +1,52 @@
+"""`repro data`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from repro.errors import look_up
+
+if TYPE_CHECKING:
+    from repro.datasets.manifests import Manifest
+
+app = typer.Typer(help="List, fetch or verify the published data sets.", no_args_is_help=True)
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")]
+
+
+@app.command("list")
+def list_(names: Names = None) -> None:
+    """Show each data set, its terms, and whether it is fetched."""
+    from repro.datasets.download import location
+
+    for manifest in _chosen(names):
+        state = f"in {location(manifest)}" if location(manifest).is_dir() else "not fetched"
+        typer.echo(f"{manifest.name}: {manifest.title}, {manifest.pictures:,} pictures, {state}")
+        typer.echo(f"  Terms: {manifest.terms}\n  Credit: {manifest.credit}")
+        typer.echo(f"  Differences from the paper's data: {manifest.differences}")
+
+
+@app.command()
+def fetch(names: Names = None) -> None:
+    """Download into the cache, from REPRO_MIRROR if it is set."""
+    from repro.datasets import download
+
+    for manifest in _chosen(names):
+        download.fetch(manifest)
+        typer.echo(f"{manifest.name}: in {download.location(manifest)}")
+
+
+@app.command()
+def verify(names: Names = None) -> None:
+    """Read the fetched files again and check their digest."""
+    from repro.datasets import download
+
+    for manifest in _chosen(names):
+        download.verify(manifest)
+        typer.echo(f"{manifest.name}: digest matches")
+
+
+def _chosen(names: list[str] | None) -> list["Manifest"]:
+    from repro.datasets.manifests import manifests
+
+    known = manifests()
+    return [look_up(known, name, "data set") for name in names or known]

@@ -1,0 +1,1 @@
+"""Every feedback method, old and new, on the same queries."""
