@@ -1,0 +1,91 @@
+"""Take a search's results out: a table, and copies of the originals."""
+
+import csv
+import itertools
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from repro.datasets.collection import content_id
+from repro.errors import ReproError
+from repro.library.photo_search import PhotoSearch
+
+TABLE = "results.csv"
+
+
+class Exported(NamedTuple):
+    """Where an export went, how many pictures it lists, and why some could not be copied."""
+
+    folder: Path
+    confirmed: int
+    predicted: int
+    problems: list[str]
+
+
+def export(photos: PhotoSearch, destination: str | os.PathLike[str], copies: bool = True) -> Exported:
+    """Write `results.csv`, and the originals under `confirmed/` and `predicted/`, into a new folder.
+
+    The folder is made in `destination`, and named after the search. Since it is always new, nothing is
+    overwritten, and no picture that has been rejected since lingers from an earlier export.
+    """
+    photos.refresh()
+    results, gallery = photos.results(), photos.gallery
+    assert gallery is not None
+    groups = {"confirmed": results.confirmed, "predicted": results.predicted}
+    if not any(map(len, groups.values())):
+        raise ReproError("There is nothing to export yet: no picture is confirmed or above the cut-off.")
+    folder = _new_folder(Path(destination).expanduser().absolute(), photos.saved.folder.name)
+    table, problems = [], []
+    for status, rows in groups.items():
+        taken: set[str] = set()
+        for row in rows:
+            original, id_, copy = gallery.path(row), gallery.collection.ids[row], ""
+            if copies:
+                copy = f"{status}/{_free_name(original, id_, taken)}"
+                if problem := _copy(original, id_, folder / copy):
+                    problems.append(f"{gallery.names[row]}: {problem}")
+                    copy = ""
+            numbers = (round(float(values[row]), 6) for values in (results.scores, results.probabilities))
+            table.append([str(original), status, *numbers, copy])
+    # The byte order mark is what makes Excel read accents. Paths are absolute, so none reads as a formula.
+    with (folder / TABLE).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+        csv.writer(file).writerow(["path", "status", "score", "probability", "copy"])
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(table)
+    return Exported(folder, len(results.confirmed), len(results.predicted), problems)
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(1):
+            if not (folder := parent / (name if number == 1 else f"{name}-{number}")).exists():
+                folder.mkdir()
+                break
+    except OSError as error:
+        raise ReproError(f"Cannot export to {parent}: {str(error.strerror).lower()}.") from error
+    return folder
+
+
+def _free_name(original: Path, id_: str, taken: set[str]) -> str:
+    # Compared without case, since the export may end up on a disk that ignores it.
+    name = original.name
+    if name.casefold() in taken:
+        name = f"{original.stem[:60]}-{id_[:12]}{original.suffix}"
+    taken.add(name.casefold())
+    return name
+
+
+def _copy(original: Path, id_: str, target: Path) -> str | None:
+    """Copy one file with its dates, or say why not."""
+    if target.exists():
+        return "this disk takes its name for that of another picture"
+    try:
+        if content_id(original) != id_:
+            return "it has changed since it was indexed"
+        target.parent.mkdir(exist_ok=True)
+        shutil.copy2(original, target)
+    except OSError as error:
+        target.unlink(missing_ok=True)
+        return str(error.strerror).lower()
+    return None

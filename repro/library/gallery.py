@@ -1,0 +1,63 @@
+"""The part of a folder that is indexed, with its feature matrix."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from repro.datasets import DATASETS, Collection
+from repro.datasets.folder import Folder
+from repro.features.driver import Index, index
+from repro.features.store import Store
+from repro.storage import atomic, cache_dir
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Row i of the matrix is the file `names[i]`, whose content id is `collection.ids[i]`."""
+
+    collection: Collection
+    names: list[str]
+    row_of: dict[str, int]
+    index: Index
+
+    @classmethod
+    def of(cls, folder: Folder, store: Store) -> "Gallery | None":
+        """None while nothing is indexed."""
+        pictures = folder.pictures(store.ids())
+        if not pictures:
+            return None
+        collection = folder.collection(pictures)
+        row_of = {id_: row for row, id_ in enumerate(collection.ids)}
+        return cls(collection, list(pictures), row_of, index(collection, store.name))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def path(self, row: int) -> Path:
+        """The original file."""
+        return Path(self.collection.name, self.names[row])
+
+
+def place(folder: str | os.PathLike[str]) -> str:
+    """How a saved search records where it looks: a data set's name, or else an absolute path."""
+    return (
+        folder if isinstance(folder, str) and folder in DATASETS else str(Path(folder).expanduser().resolve())
+    )
+
+
+def open_folder(folder: str | os.PathLike[str]) -> Folder:
+    """A folder, or the files of a named data set. One that has no files is written into the cache."""
+    if not (isinstance(folder, str) and folder in DATASETS):
+        return Folder(Path(folder))
+    collection = DATASETS[folder]()
+    if files := [source for source in collection.sources if isinstance(source, Path)]:
+        return Folder(Path(os.path.commonpath(files)))
+    root = cache_dir() / "pictures" / f"{folder}-{collection.ids[0][:12]}"
+    assert collection.labels is not None
+    for row, label in enumerate(collection.labels):
+        if not (file := root / collection.class_names[label] / f"{row:05}.png").is_file():
+            with atomic(file) as scratch:
+                Image.fromarray(collection.image(row)).save(scratch, compress_level=1)
+    return Folder(root)

@@ -1,0 +1,73 @@
+"""Tell a `Search` about answers on pictures, wherever those pictures are now."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from repro.datasets.collection import Collection, content_id
+from repro.features.store import READ_SIDE
+from repro.feedback import Pool, Search
+from repro.images import load_image
+from repro.library.gallery import Gallery
+from repro.library.saved import Answer, SavedSearch
+
+
+class Replay:
+    """One gallery's `Search`. A picture that is not in the gallery counts as an example from outside."""
+
+    def __init__(self, gallery: Gallery) -> None:
+        self.gallery = gallery
+        self._pool = Pool(gallery.index.matrix)
+        self._searches: dict[tuple[str, str], Search] = {}
+        self._outside: dict[str, Any] = {}
+        self._priors: dict[str, np.ndarray] = {}
+
+    def add_file(self, file: str | os.PathLike[str]) -> str:
+        """Make any picture file known, and return its id."""
+        image = load_image(file, READ_SIDE)
+        id_ = content_id(Path(file))
+        if id_ not in self.gallery.row_of:
+            self._outside[id_] = self.gallery.index.vector(image)
+        return id_
+
+    def add_saved(self, saved: SavedSearch) -> list[str]:
+        """Make known the search's pictures that are not here. Returns those of which it has no copy."""
+        copies = {
+            id_: saved.copy_of(id_)
+            for id_, answer in saved.answers().items()
+            if answer != "skip" and id_ not in self.gallery.row_of and id_ not in self._outside
+        }
+        if found := {id_: copy for id_, copy in copies.items() if copy}:
+            files = list(found.values())
+            rows = self.gallery.index.vectors(Collection(saved.name, files, [*map(content_id, files)]))
+            self._outside.update((id_, rows[[number]]) for number, id_ in enumerate(found))
+        return [id_ for id_ in copies if id_ not in found]
+
+    def prior(self, words: str) -> np.ndarray:
+        """How well each picture matches the words."""
+        if words not in self._priors:
+            self._priors[words] = self.gallery.index.similarity(words)
+        return self._priors[words]
+
+    def search(
+        self, answers: Mapping[str, Answer], words: str = "", sampler: str = "exact", goal: str = "teach"
+    ) -> Search:
+        """The search after exactly these answers. It recomputes only what differs from the last call."""
+        if (sampler, goal) not in self._searches:
+            self._searches = {(sampler, goal): Search(self._pool, sampler=sampler, goal=goal)}
+        search = self._searches[sampler, goal]
+        search.undo(len(search.answers) + 1)  # The one more is the prior.
+        if words:
+            search.add_prior(self.prior(words))
+        for id_, answer in answers.items():
+            row = self.gallery.row_of.get(id_)
+            if row is not None and answer == "skip":
+                search.skip(row)
+            elif row is not None:
+                search.label(row, answer == "relevant")
+            elif answer != "skip" and id_ in self._outside:
+                search.add_example(self._outside[id_], answer == "relevant")
+        return search

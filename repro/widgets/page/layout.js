@@ -1,0 +1,164 @@
+// The fixed parts of the page. `data-part` names an element for search.js.
+
+const LAYOUT = `
+<header>
+  <div class="rf-title">
+    <div class="rf-row">
+      <select data-part="searches" aria-label="Saved search"></select>
+      <button data-part="new">New search</button>
+      <form data-part="naming" class="rf-row" hidden>
+        <input data-part="name" placeholder="What are you looking for?" aria-label="Name of the new search" required>
+        <button>Create</button>
+      </form>
+    </div>
+    <div data-part="about" class="rf-quiet rf-line">Loading…</div>
+  </div>
+  <div class="rf-row rf-settings">
+    <label>Goal <select data-part="goal"></select></label>
+    <label>Sampler <select data-part="sampler"></select></label>
+    <label>Show <select data-part="size"></select></label>
+  </div>
+</header>
+
+<div data-part="indexing" class="rf-row rf-quiet" hidden>
+  <progress data-part="progress"></progress><span data-part="progressText"></span>
+</div>
+<div data-part="error" class="rf-banner rf-error" role="alert" hidden></div>
+
+<div class="rf-panes">
+  <section class="rf-ask">
+    <div class="rf-row rf-head">
+      <h3 data-part="question"></h3>
+      <button data-part="example" title="Choose a picture, or drop one here">Add an example…</button>
+      <input data-part="file" type="file" multiple hidden>
+    </div>
+    <form data-part="wording" class="rf-row" hidden>
+      <input data-part="words" type="search" placeholder="Describe it in a few words" aria-label="Words">
+      <button>Search</button>
+    </form>
+    <div data-part="grid" class="rf-grid"></div>
+    <div class="rf-row">
+      <button data-part="restIrrelevant" class="rf-primary" title="Enter"></button>
+      <button data-part="restRelevant" title="A">The rest are relevant</button>
+      <button data-part="restSkip" title="K">Skip the rest</button>
+      <button data-part="undo" class="rf-right" title="U">Undo</button>
+    </div>
+    <div data-part="cue" class="rf-banner" role="status" hidden></div>
+    <div class="rf-quiet rf-keys">
+      <span><kbd>Y</kbd> relevant</span> <span><kbd>N</kbd> not relevant</span> <span><kbd>S</kbd> skip</span>
+      <span><kbd>←</kbd><kbd>→</kbd> move</span> <span><kbd>Space</kbd> enlarge</span>
+      <span><kbd>Enter</kbd> next</span> <span><kbd>U</kbd> undo</span>
+    </div>
+  </section>
+
+  <section class="rf-results">
+    <div data-part="tabs" class="rf-tabs rf-head" role="tablist">
+      <button role="tab" data-tab="ranking">Ranking</button>
+      <button role="tab" data-tab="confirmed">Confirmed <span data-part="confirmed"></span></button>
+      <button role="tab" data-tab="answered">Answers <span data-part="answered"></span></button>
+      <button role="tab" data-tab="files">Browse</button>
+    </div>
+    <input data-part="filter" type="search" placeholder="Part of a file or folder name" aria-label="Filter" hidden>
+    <div data-part="listing" class="rf-grid"></div>
+    <div data-part="empty" class="rf-empty rf-quiet" hidden></div>
+    <div class="rf-row">
+      <label class="rf-cutoff">Cut-off
+        <input data-part="cutoff" type="range" min="1" max="99"><output data-part="percent"></output>
+      </label>
+      <button data-part="previous" aria-label="Previous page">‹</button>
+      <span data-part="page" class="rf-quiet"></span>
+      <button data-part="next" aria-label="Next page">›</button>
+    </div>
+    <div data-part="outlook"></div>
+    <form data-part="exporting" class="rf-row">
+      <input data-part="destination" value="~/cbir-repro-exports" aria-label="Export to this folder">
+      <label><input data-part="copies" type="checkbox" checked> with copies</label>
+      <button data-part="export">Export</button>
+    </form>
+    <div data-part="message" class="rf-banner rf-good" role="status" hidden></div>
+  </section>
+</div>
+
+<details data-part="notes" class="rf-quiet" hidden><summary></summary><pre></pre></details>
+
+<dialog data-part="dialog" tabindex="-1">
+  <img data-part="large" alt="">
+  <div class="rf-row">
+    <span data-part="caption" class="rf-line"></span>
+    <button data-answer="relevant" class="rf-right">Relevant</button>
+    <button data-answer="irrelevant">Not relevant</button>
+    <button data-answer="skip">Skip</button>
+    <button>Close</button>
+  </div>
+</dialog>`;
+
+const EMPTY_TABS = {
+  ranking: "The ranking appears when one picture is marked relevant.",
+  confirmed: "The pictures that you mark relevant gather here.",
+  answered: "No answers yet.",
+  files: "No file has that in its name.",
+};
+
+const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+function setText(element, text) {
+  if (element.textContent !== (text ?? "")) element.textContent = text ?? "";
+  element.hidden = !text;
+}
+
+// Leaves a menu alone unless its entries changed, so that an update does not close it.
+function setOptions(select, entries, chosen) {
+  if (select.dataset.entries !== JSON.stringify(entries)) {
+    select.dataset.entries = JSON.stringify(entries);
+    select.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
+  }
+  if (select.value !== String(chosen)) select.value = chosen;
+}
+
+// Everything but the tiles, from the kernel's view.
+function paintFrame(parts, view) {
+  const { settings, listing, outlook, indexing, counts } = view;
+  const same = (names) => names.map((name) => [name, name]);
+  const sizes = [...new Set([1, 12, 24, 48, settings.grid])];
+  setOptions(parts.searches, same(view.searches), view.name);
+  setOptions(parts.goal, same(Object.keys(view.goals)), settings.goal);
+  setOptions(parts.sampler, same(view.samplers), settings.sampler);
+  setOptions(parts.size, sizes.map((size) => [size, size === 1 ? "one by one" : `${size} at once`]), settings.grid);
+  parts.goal.title = view.goals[settings.goal];
+  setText(parts.about, `${plural(view.pictures, "picture")} · ${view.features} features · ${view.folder}`);
+
+  parts.indexing.hidden = !indexing;
+  if (indexing) {
+    if (indexing.done) parts.progress.value = indexing.done / indexing.total;
+    const left = indexing.left ? `, about ${indexing.left} to go` : "";
+    const done = `${indexing.done.toLocaleString("en")} of ${plural(indexing.total, "file")}`;
+    setText(parts.progressText, `Indexing: ${done}${left}.${view.pictures ? " You can start now." : ""}`);
+  }
+
+  const opening = view.pictures ? "Click a picture of what you are looking for" : "Reading the first pictures…";
+  setText(parts.question, view.started ? `${settings.grid > 1 ? "Which are" : "Is this"} relevant?` : opening);
+  parts.wording.hidden = view.words === null;
+  parts.grid.dataset.size = settings.grid === 1 ? "one" : settings.grid > 12 ? "many" : "few";
+  setText(parts.cue, outlook?.cue?.text);
+  parts.cue.classList.toggle("rf-good", Boolean(outlook?.cue?.stop));
+
+  for (const tab of parts.tabs.children) tab.setAttribute("aria-selected", tab.dataset.tab === listing.tab);
+  setText(parts.confirmed, String(outlook?.confirmed ?? 0));
+  setText(parts.answered, String(counts.relevant + counts.irrelevant + counts.skip));
+  parts.filter.hidden = listing.tab !== "files";
+  setText(parts.empty, listing.tiles.length ? "" : EMPTY_TABS[listing.tab]);
+  setText(parts.page, `${listing.page + 1} / ${listing.pages.toLocaleString("en")}`);
+  parts.previous.disabled = listing.page === 0;
+  parts.next.disabled = listing.page + 1 === listing.pages;
+  setText(
+    parts.outlook,
+    view.started && outlook
+      ? `${outlook.confirmed.toLocaleString("en")} confirmed and ${outlook.predicted.toLocaleString("en")} predicted. ` +
+          `Expect about ${outlook.wrong} wrong above the cut-off and ${outlook.missed} missed below it.`
+      : "",
+  );
+
+  parts.notes.hidden = !view.notes.length;
+  setText(parts.notes.firstChild, `Left out: ${plural(view.notes.length, "note")}`);
+  setText(parts.notes.lastChild, view.notes.join("\n"));
+}

@@ -1,0 +1,112 @@
+"""What the search widget shows, as plain data for search.js."""
+
+from typing import Any
+
+from repro.datasets.folder import printable
+from repro.feedback import GOALS, SAMPLERS
+from repro.library import PhotoSearch, saved_searches
+from repro.library.photo_search import Results
+
+PAGE = 20
+NOTES_SHOWN = 200
+
+
+def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
+    """`listing` holds the results pane's `tab`, `page` and name `filter`."""
+    shelf, answers = photos.shelf, list(photos.answers.values())
+    notes = shelf.notes()
+    if photos.lost:
+        notes = [f"Answers unused, since their pictures are nowhere to be found: {len(photos.lost)}", *notes]
+    if photos.saved.words() and not shelf.store.feature.text:
+        notes = [f"The words of this search are unused: {shelf.store.name} cannot read them.", *notes]
+    shown = {
+        "name": printable(photos.saved.name),
+        "searches": sorted({printable(saved.name) for saved in [photos.saved, *saved_searches()]}),
+        "folder": printable(photos.place),
+        "features": shelf.store.name,
+        "pictures": len(photos.gallery or ()),
+        "indexing": None if shelf.complete or not shelf.job else shelf.job.progress._asdict(),
+        "failure": shelf.job and shelf.job.error and printable(shelf.job.error),
+        "notes": notes[:NOTES_SHOWN] + ["More are listed by: repro index"] * (len(notes) > NOTES_SHOWN),
+        "settings": {key: photos.settings[key] for key in ("sampler", "goal", "grid", "cutoff")},
+        "samplers": list(SAMPLERS),
+        "goals": GOALS,
+        "words": photos.saved.words() if shelf.store.feature.text else None,
+        "started": photos.started,
+        "canUndo": photos.can_undo,
+        "counts": {answer: answers.count(answer) for answer in ("relevant", "irrelevant", "skip")},
+        "grid": [],
+        "listing": {**listing, "tiles": [], "pages": 1},
+        "outlook": None,
+    }
+    if photos.gallery is not None:
+        results = photos.results()
+        shown["grid"] = [_tile(photos, results, id_) for id_ in photos.grid]
+        shown["listing"] = _listing(photos, results, **listing)
+        shown["outlook"] = _outlook(photos, results)
+    return shown
+
+
+def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter: str) -> dict[str, Any]:
+    gallery = photos.gallery
+    assert gallery is not None
+    ids = gallery.collection.ids
+    if tab == "answered":
+        items: Any = list(reversed(photos.answers))
+    elif tab == "files":
+        wanted = filter.casefold()
+        items = [id_ for id_, name in zip(ids, gallery.names, strict=True) if wanted in name.casefold()]
+    elif tab == "confirmed":
+        items = results.confirmed
+    else:  # The confirmed ones would soon fill the first pages, where nothing would then ever move.
+        items = results.ranking[len(results.confirmed) :] if photos.started else []
+    pages = max(1, -(-len(items) // PAGE))
+    page = min(max(page, 0), pages - 1)
+    chosen = [item if isinstance(item, str) else ids[item] for item in items[page * PAGE : (page + 1) * PAGE]]
+    tiles = [_tile(photos, results, id_) for id_ in chosen]
+    return {"tab": tab, "page": page, "pages": pages, "filter": filter, "tiles": tiles}
+
+
+def _tile(photos: PhotoSearch, results: Results, id_: str) -> dict[str, Any]:
+    row = photos.gallery.row_of.get(id_) if photos.gallery else None
+    return {
+        "id": id_,
+        "name": printable(photos.name_of(id_)),
+        "answer": photos.answers.get(id_),
+        "outside": row is None,
+        "probability": float(results.probabilities[row]) if row is not None and photos.started else None,
+    }
+
+
+def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
+    """What an export would hold, how wrong the model expects it to be, and whether to go on."""
+    labels = [answer for answer in photos.answers.values() if answer != "skip"]
+    dry = next((count for count, answer in enumerate(reversed(labels)) if answer == "relevant"), len(labels))
+    wrong = float((1 - results.probabilities[results.predicted]).sum())
+    missed = float(results.probabilities[results.below].sum())
+    return {
+        "confirmed": len(results.confirmed),
+        "predicted": len(results.predicted),
+        "wrong": round(wrong),
+        "missed": round(missed),
+        "cue": stop_cue(photos, results, dry, wrong + missed),
+    }
+
+
+def stop_cue(photos: PhotoSearch, results: Results, dry: int, mistakes: float) -> dict[str, Any] | None:
+    """`dry` counts the latest labels with no relevant one, and `mistakes` those expected of an export."""
+    if not photos.started:
+        return None
+    found = len(results.confirmed) + len(results.predicted)
+    if not photos.shelf.complete:
+        return {"stop": False, "text": "More pictures are on their way: indexing is not finished."}
+    if not photos.grid:
+        return {"stop": True, "text": "Every picture has an answer."}
+    # Only the best guesses failing, not the model's opinion of itself, shows that nothing is left.
+    if photos.settings["goal"] == "collect" and dry >= 24 and not len(results.predicted):
+        return {"stop": True, "text": f"You can stop: none of the last {dry} best guesses was relevant."}
+    if len(photos.search.labels) >= 48 and mistakes < 0.05 * found:
+        return {"stop": True, "text": "You can stop: the model expects fewer than 1 mistake in 20 results."}
+    unseen = photos.search.unseen_relevant
+    expected = f"about {unseen:,.0f} more relevant" if unseen >= 1.5 else "few more relevant"
+    return {"stop": False, "text": f"Keep going: the model expects {expected} pictures."}
