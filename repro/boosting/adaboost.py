@@ -54,6 +54,12 @@ class AdaBoost(BinaryRanker):
         Each round's weighted error e, and its say in the vote, log((1 - e) / e) / 2.
     """
 
+    directions_: np.ndarray
+    thresholds_: np.ndarray
+    signs_: np.ndarray
+    estimator_errors_: np.ndarray
+    estimator_weights_: np.ndarray
+
     def __init__(self, n_estimators: int = 500, first_weights: Literal["uniform", "balanced"] = "uniform"):
         self.n_estimators = n_estimators
         self.first_weights = first_weights

@@ -93,7 +93,7 @@ def similarities(queries: Matrix, rows: Matrix, metric: str) -> np.ndarray:
 def _sparse_l1(
     queries: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
-    """Distances from sparse rows to the columns of `queries`: each one's length, mended at the row's entries."""
+    """From sparse rows to the columns of `queries`: each one's length, mended at the row's entries."""
     distances = np.zeros((len(starts) - 1, queries.shape[1]))
     for row in range(len(distances)):
         for entry in range(starts[row], starts[row + 1]):

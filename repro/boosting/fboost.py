@@ -8,7 +8,7 @@ from repro.boosting.stumps import StumpSearch
 
 
 class FBoost(AdaBoost):
-    """AdaBoost over decision stumps: each round takes the feature, threshold and sign of least weighted error.
+    """AdaBoost over stumps: each round takes the feature, threshold and sign of least weighted error.
 
     The search is exact, and gives the same model for dense and sparse input. `directions_` holds each round's
     column. See `AdaBoost` for the parameters.
@@ -24,7 +24,7 @@ class FBoost(AdaBoost):
         return to_dense(rows[:, directions])
 
     def _rules_to_grade(self, rows: Matrix, positive: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Where one stump is perfect, many usually are, and nothing favours the first: all get an equal say."""
+        """Where one stump is perfect, many usually are, and none is better: all get an equal say."""
         if self.estimator_errors_.tolist() != [0]:
             return super()._rules_to_grade(rows, positive)
         (negative_low, negative_high), (positive_low, positive_high) = (

@@ -29,7 +29,9 @@ class ClassLedger:
         """Rows, and the weight with which to add each to `sums`. Clears `sums` when they must be rebuilt."""
         self._age += 1
         if self._age < _MOST_ROUNDS:
-            self.scale, self.total, rows, amounts = _enter(weights, self.members, self._entered)
+            step = len(self.members) // 63 + 1  # Any scale gives the right sums, so a sample will do.
+            self.scale = _commonest(weights[self.members[::step]] / self._entered[::step])
+            self.total, rows, amounts = _enter(weights, self.members, self._entered, self.scale)
             stored_total = self.total / self.scale
             self._peak = max(self._peak, stored_total)
             if self._peak < _MOST_SHRINKAGE * stored_total:
@@ -41,21 +43,22 @@ class ClassLedger:
         return self.members, self._entered
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _enter(
-    weights: np.ndarray, members: np.ndarray, entered: np.ndarray
-) -> tuple[float, float, np.ndarray, np.ndarray]:
-    # Any scale gives the right sums, so a sample is enough to find the commoner factor.
-    step = len(members) // 63 + 1
-    factors = weights[members[::step]] / entered[::step]
-    scale, most = factors[0], 0
-    for factor in factors[::4]:
+@njit(cache=True, nogil=True)
+def _commonest(factors: np.ndarray) -> float:
+    commonest, most = factors[0], 0
+    for place in range(0, len(factors), 4):
         count = 0
         for other in factors:
-            count += abs(other - factor) <= _SAME * factor
+            count += abs(other - factors[place]) <= _SAME * other
         if count > most:
-            scale, most = factor, count
+            commonest, most = factors[place], count
+    return commonest
 
+
+@njit(cache=True, nogil=True)
+def _enter(
+    weights: np.ndarray, members: np.ndarray, entered: np.ndarray, scale: float
+) -> tuple[float, np.ndarray, np.ndarray]:
     rows, amounts = np.empty(len(members), np.int64), np.empty(len(members))
     total, changed, inverse = 0.0, 0, 1 / scale
     for place, row in enumerate(members):  # Free of branches: which rows change is unpredictable.
@@ -66,4 +69,4 @@ def _enter(
         differs = abs(amount) > _SAME * wanted
         entered[place] = wanted if differs else entered[place]
         changed += differs
-    return scale, total, rows[:changed], amounts[:changed]
+    return total, rows[:changed], amounts[:changed]

@@ -28,7 +28,8 @@ class StumpSearch:
 
     def best_rule(self, weights: np.ndarray) -> tuple[Rule, np.ndarray]:
         for ledger, sums in zip(self._ledgers, self._sums, strict=True):
-            _add_to_bins(sums, *ledger.changes(weights, sums), *self._row_bins)
+            rows, amounts = ledger.changes(weights, sums)
+            _add_to_bins(sums, rows, amounts, *self._row_bins)
         negatives, positives = self._ledgers
         total = positives.total - negatives.total
         scales = negatives.scale, positives.scale

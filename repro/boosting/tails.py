@@ -40,7 +40,7 @@ def sort_tails(matrix: Matrix) -> Tails:
         starts, rows, keys = _split_sparse(matrix.indptr, matrix.indices, matrix.data, matrix.shape[1])
     else:
         starts, rows, keys = _split_dense(matrix)
-    for tail in _unsorted(starts, keys):  # NumPy's vectorised sort is many times faster than Numba's.
+    for tail in np.flatnonzero(_unsorted(starts, keys)):  # NumPy sorts many times faster than Numba.
         entries = slice(starts[tail], starts[tail + 1])
         _reorder(keys[entries].argsort(), rows[entries], keys[entries])
     return Tails(starts, rows, keys, *_cut_into_bins(starts, keys))
@@ -102,7 +102,7 @@ def _unsorted(starts: np.ndarray, keys: np.ndarray) -> np.ndarray:
             if keys[entry] < keys[entry - 1]:
                 found[tail] = True
                 break
-    return np.flatnonzero(found)
+    return found
 
 
 @njit(cache=True, nogil=True)
@@ -114,7 +114,7 @@ def _reorder(order: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True)
 def _cut_into_bins(starts: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """About sqrt(n) bins for a tail of n entries. Equal values share a bin, so each bin ends at a threshold."""
+    """About sqrt(n) bins for a tail of n entries. Equal values share a bin, so each ends at a threshold."""
     first_bins = np.zeros(len(starts), np.int64)
     bin_starts = [0]
     for tail in range(len(starts) - 1):

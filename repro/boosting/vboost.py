@@ -1,5 +1,7 @@
 """Vector-based boosting (Howe, section 2.2)."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit, uint64
 from scipy import sparse
@@ -33,17 +35,22 @@ def cone_axis(positive_sum: np.ndarray, negative_sum: np.ndarray) -> np.ndarray:
     The printed equation subtracts a scalar from a vector. The text's normal is the difference of the two
     sums' unit vectors. It is returned at unit length, or as zeros where the sums point the same way.
     """
-    axis = _unit(positive_sum, 0.0)
-    axis -= _unit(negative_sum, 0.0)
-    return _unit(axis, 1e-9)
+    to_positive, to_negative = _to_unit(positive_sum, 0.0), _to_unit(negative_sum, 0.0)
+    axis = np.empty(len(positive_sum))
+    for column in range(len(axis)):
+        axis[column] = to_positive * positive_sum[column] - to_negative * negative_sum[column]
+    to_axis = _to_unit(axis, 1e-9)
+    for column in range(len(axis)):
+        axis[column] *= to_axis
+    return axis
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISED)
-def _unit(vector: np.ndarray, least_length: float) -> np.ndarray:
+def _to_unit(vector: np.ndarray, least_length: float) -> float:
     squares = 0.0
     for column in range(len(vector)):
         squares += vector[column] * vector[column]
-    return vector * (1 / np.sqrt(squares) if np.sqrt(squares) > least_length else 0.0)
+    return 1 / np.sqrt(squares) if np.sqrt(squares) > least_length else 0.0
 
 
 def inverse_lengths(rows: Matrix) -> np.ndarray:
@@ -59,8 +66,11 @@ def inverse_lengths(rows: Matrix) -> np.ndarray:
 class ConeSearch:
     """VBoost's weak learner. The constant vote counts as a cone, with a threshold of minus infinity."""
 
+    _add: Callable[..., None]
+    _multiply: Callable[..., np.ndarray]
+
     def __init__(self, rows: Matrix, positive: np.ndarray):
-        self._signs = np.where(positive, 1.0, -1.0)
+        self._positive = positive
         self._inverse_lengths = inverse_lengths(rows)
         self._ledgers = ClassLedger(~positive), ClassLedger(positive)
         self._sums = np.zeros((2, rows.shape[1]))
@@ -78,44 +88,61 @@ class ConeSearch:
             self._add(sums, rows, amounts * self._inverse_lengths[rows], *self._matrix)
         axis = cone_axis(self._sums[1], self._sums[0])
         cosines = self._multiply(axis, *self._matrix) * self._inverse_lengths
-        low, high, sign = _best_gap(cosines, weights, self._signs)
+        rows, bins, leads = _promising_rows(cosines, cosines.min(), cosines.max(), weights, self._positive)
+        rows = rows[cosines[rows].argsort()]
+        low, high, sign = _best_gap(rows, bins, leads, cosines, weights, self._positive)
         threshold = midpoint(low, high)
         return Rule(axis, threshold, sign), cosines > threshold
 
 
 @njit(cache=True, nogil=True)
-def _best_gap(cosines: np.ndarray, weights: np.ndarray, signs: np.ndarray) -> tuple[float, float, int]:
-    """The cosines on either side of the threshold of least weighted error, and the sign of the vote above it.
+def _promising_rows(
+    cosines: np.ndarray, least: float, most: float, weights: np.ndarray, positive: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows next to which the best threshold may lie; each row's bin; and C - S / 2 before each bin.
 
-    Sorting every row would cost as much as the product with the matrix. As in `stumps`, class sums over bins
-    show in which stretch the best threshold lies, and only that is sorted.
+    Sorting every row would cost as much as the product with the matrix, so bins give bounds as in `stumps`.
     """
     n_bins = len(cosines) // 8 + 1
-    least = most = cosines[0]
-    for cosine in cosines:
-        least, most = min(least, cosine), max(most, cosine)
-    bins = ((cosines - least) * (n_bins / (most - least + 1e-9))).astype(np.uint32)
-    sums = np.zeros((n_bins, 2))
-    for row, bin_ in enumerate(bins):
-        sums[bin_, uint64(signs[row] > 0)] += weights[row]
-    leads = np.zeros(n_bins + 1)  # C - S / 2 before each bin.
-    leads[1:] = np.cumsum(sums[:, 1] - sums[:, 0])
-    leads -= leads[-1] / 2
-    bounds = np.maximum(leads[:-1] + sums[:, 1], sums[:, 0] - leads[:-1])
-    promising = bounds >= np.abs(leads).max() - TIE
+    to_bin = n_bins / (most - least + 1e-9)
+    bins, sums = np.empty(len(cosines), np.uint32), np.zeros((n_bins, 2))
+    for row in range(len(cosines)):
+        bins[row] = (cosines[row] - least) * to_bin
+        sums[bins[row], uint64(positive[row])] += weights[row]
+    leads = np.zeros(n_bins + 1)
+    for bin_ in range(n_bins):
+        leads[bin_ + 1] = leads[bin_] + sums[bin_, 1] - sums[bin_, 0]
+    half, reached, bounds = leads[-1] / 2, 0.0, np.empty(n_bins)
+    for bin_ in range(n_bins):
+        leads[bin_] -= half
+        reached = max(reached, abs(leads[bin_]))
+        bounds[bin_] = max(leads[bin_] + sums[bin_, 1], sums[bin_, 0] - leads[bin_])
+    rows, count = np.empty(len(cosines), np.int64), 0
+    for row in range(len(cosines)):
+        rows[count] = row
+        count += bounds[bins[row]] >= reached - TIE
+    return rows[:count], bins, leads
 
-    rows = np.flatnonzero(promising[bins])
-    rows = rows[np.argsort(cosines[rows], kind="mergesort")]
-    best_row, best_lead, lead = -1, leads[0], 0.0
+
+@njit(cache=True, nogil=True)
+def _best_gap(
+    rows: np.ndarray,
+    bins: np.ndarray,
+    leads: np.ndarray,
+    cosines: np.ndarray,
+    weights: np.ndarray,
+    positive: np.ndarray,
+) -> tuple[float, float, int]:
+    """The cosines on either side of the threshold of least weighted error, and the vote above it."""
+    low, best_lead, lead = -np.inf, leads[0], 0.0
     for place, row in enumerate(rows):
         if place == 0 or bins[row] != bins[rows[place - 1]]:
             lead = leads[bins[row]]
-        lead += weights[row] * signs[row]
+        lead += weights[row] if positive[row] else -weights[row]
         is_gap = place + 1 == len(rows) or cosines[rows[place + 1]] - cosines[row] > _SAME_COSINE
         if is_gap and abs(lead) > abs(best_lead) + TIE:
-            best_row, best_lead = row, lead
-
-    low, high = (cosines[best_row] if best_row >= 0 else -np.inf), np.inf
+            low, best_lead = cosines[row], lead
+    high = np.inf
     for cosine in cosines:
         high = min(high, cosine if cosine > low else np.inf)
     return low, high, -1 if best_lead > 0 else 1

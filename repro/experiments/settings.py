@@ -31,6 +31,12 @@ class Settings(BaseModel):
     leaderboard_features: list[str] = ["color_texture", "classic", "dinov2"]
 
     # Howe
+    concepts: list[str] | None = None  # class names; None: Howe's five on Corel-10K, else the first five
+    rounds: PositiveInt = 500
+    replications: PositiveInt = 5  # of two-fold cross-validation
+    sweep_replications: PositiveInt = 2  # where a variation refits Stairs or Tieu-Viola
+    first_weights: Literal["uniform", "balanced"] = "uniform"
+    control_metric: Literal["cosine", "l1"] = "cosine"
 
     @field_validator("jobs")
     @classmethod
@@ -43,6 +49,9 @@ class Settings(BaseModel):
 PROFILES: dict[str, dict[str, Any]] = {
     "demo": {
         "dataset": "crops",
+        "rounds": 30,
+        "replications": 2,
+        "sweep_replications": 1,
         "digits": "digits",
         "queries_per_class": 2,
         "tuning_queries": 6,
