@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-_HOMES = {"find": "search_widget", "boosting_demo": "boosting_demo", "propagation_demo": "propagation_demo"}
+_HOMES = {"find": "search_widget", "BoostingDemo": "boosting_demo", "PropagationDemo": "propagation_demo"}
 
 __all__ = list(_HOMES)
 
@@ -12,6 +12,4 @@ def __getattr__(name: str) -> Any:
     # Loaded on first use: the search does not need Matplotlib, nor the demos a folder index.
     if name not in _HOMES:
         raise AttributeError(f"module 'repro.widgets' has no attribute {name!r}")
-    # The function takes the place of a module of the same name.
-    globals()[name] = getattr(import_module(f"repro.widgets.{_HOMES[name]}"), name)
-    return globals()[name]
+    return getattr(import_module(f"repro.widgets.{_HOMES[name]}"), name)

@@ -7,7 +7,7 @@ from repro.feedback import GOALS, SAMPLERS
 from repro.library import PhotoSearch, saved_searches
 from repro.library.photo_search import Results
 
-PAGE = 20
+PAGE = 30
 NOTES_SHOWN = 200
 
 

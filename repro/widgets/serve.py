@@ -15,9 +15,15 @@ from ipykernel.kernelspec import get_kernel_dict
 from voila.app import Voila
 
 KERNEL = "cbir-repro-find"
+# Voilà's page links to fonts on another host. A page of private photos talks to nobody else.
+POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' blob: data:; frame-ancestors 'none'"
 
 
-class _Server(Voila):
+class TokenVoila(Voila):
+    """Voilà, announcing an address that works as it is."""
+
+    use_browser = True
+
     def launch_browser(self) -> None:
         # Voilà's own version leaves out the token. It goes through a private file, since every user of
         # the machine can read a browser's command line.
@@ -53,9 +59,15 @@ def serve(place: str, search: str | None, features: str | None, port: int, brows
             nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)], metadata=metadata), notebook
         )
 
-        server = _Server.instance()
+        server = TokenVoila.instance()
         server.initialize(
-            [str(notebook), "--Voila.ip=127.0.0.1", f"--port={port}", "--Voila.log_level=ERROR"]
+            [str(notebook), "--Voila.ip=127.0.0.1", f"--Voila.port={port}", "--Voila.log_level=ERROR"]
         )
         server.token, server.use_browser, server.open_browser = secrets.token_hex(24), browser, True
+        server.tornado_settings = {
+            "headers": {"Content-Security-Policy": POLICY},
+            "websocket_ping_timeout": 30,
+        }
+        if os.name == "posix":  # Other users of the machine could listen to a kernel's TCP ports.
+            server.config.KernelManager.transport = "ipc"
         server.start()

@@ -1,0 +1,195 @@
+import csv
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from repro import ReproError, Search
+from repro.feedback import SAMPLERS
+from repro.library import PhotoSearch, export, shelf
+from repro.library.commands import indexed
+from repro.library.indexing import Progress
+
+
+def id_of(photos, name):
+    return photos.gallery.collection.ids[photos.gallery.names.index(name)]
+
+
+def play(photos, grids=2):
+    photos.answer({id_of(photos, "cat/00.jpg"): "relevant"})
+    for _ in range(grids):
+        for id_ in photos.grid:
+            if photos.name_of(id_).startswith("cat"):
+                photos.answer({id_: "relevant"})
+        photos.answer_rest("irrelevant")
+
+
+def table(exported):
+    with (exported.folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def photos(folder):
+    photos = PhotoSearch(folder, "cats", "color_texture")
+    photos.configure(grid=4, goal="teach")
+    return photos
+
+
+def test_it_is_a_plain_search_on_the_same_labels(photos):
+    play(photos)
+    plain = Search(photos.gallery.index.matrix)
+    for id_, answer in photos.answers.items():
+        plain.label(photos.gallery.row_of[id_], answer == "relevant")
+    np.testing.assert_allclose(photos.search.scores, plain.scores, atol=1e-5)
+    assert [photos.gallery.row_of[id_] for id_ in photos.grid] == plain.suggest(4)
+
+
+@pytest.mark.parametrize("sampler", SAMPLERS)
+def test_reopening_gives_the_same_state_and_grid(photos, sampler):
+    photos.configure(sampler=sampler, cutoff=0.7)
+    play(photos)
+    photos.answer({photos.grid[0]: "skip"})
+    again = PhotoSearch(name="cats")
+    assert (again.answers, again.settings, again.grid) == (photos.answers, photos.settings, photos.grid)
+    np.testing.assert_allclose(again.search.scores, photos.search.scores, atol=1e-5)
+
+
+def test_undo_walks_back_through_relabelling_and_grids(photos, folder):
+    play(photos, 1)
+    states = []
+    for act in (
+        lambda: photos.answer({photos.grid[0]: "relevant"}),
+        lambda: photos.answer({photos.grid[0]: "irrelevant"}),
+        lambda: photos.answer_rest("skip"),
+        lambda: photos.add_example(folder / "cat/11.jpg"),
+    ):
+        states.append((photos.answers, photos.grid, photos.search.scores))
+        act()
+    photos = PhotoSearch(folder)
+    for answers, grid, scores in reversed(states):
+        photos.undo()
+        assert (photos.answers, photos.grid) == (answers, grid)
+        np.testing.assert_allclose(photos.search.scores, scores, atol=1e-5)
+
+
+def test_it_survives_a_cleared_cache_moved_files_and_other_features(empty_cache, photos, folder, make_folder):
+    play(photos)
+    first = id_of(photos, "cat/00.jpg")
+    (folder / "cat/00.jpg").unlink()
+    make_folder(numbers=[20])
+    (folder / "cat").rename(folder / "z")
+    moved = folder.rename(folder.with_name("moved"))
+    shutil.rmtree(empty_cache)
+    again = PhotoSearch(moved, "cats", "correlogram")
+    assert again.answers == photos.answers and len(again.search.answers) == len(photos.answers)
+    assert all(again.gallery.names[row].startswith("z/") for row in again.results().confirmed)
+    assert list(again.thumbnails([first])) == [first]
+
+    again.saved.copy_of(first).unlink()
+    assert PhotoSearch(moved, "cats").lost == [first]
+
+
+def test_an_example_from_outside_counts_after_its_file_is_gone(photos, make_folder, folder):
+    example = make_folder("other", [30]) / "rocket/30.jpg"
+    plain = Search(photos.gallery.index.matrix)
+    plain.add_example(photos.gallery.index.vector(np.asarray(Image.open(example))))
+    photos.add_example(example)
+    example.write_bytes(b"junk")
+    np.testing.assert_allclose(PhotoSearch(folder).search.scores, plain.scores, atol=1e-5)
+    with pytest.raises(ReproError, match=r"30\.jpg: not a picture"):
+        photos.add_example(example)
+
+
+def test_two_windows_keep_and_undo_their_own_answers(photos, folder):
+    other = PhotoSearch(folder, "cats")
+    mine, theirs = photos.grid[:2]
+    photos.answer({mine: "relevant"})
+    other.answer({theirs: "relevant"})
+    photos.undo()
+    photos.undo()
+    photos.answer_rest("irrelevant")
+    assert photos.answers[mine] == "irrelevant" and photos.answers[theirs] == "relevant"
+
+
+def test_another_folder_gets_a_search_of_its_own(photos, make_folder):
+    photos.open("photos")
+    play(photos, 0)
+    other = PhotoSearch(make_folder("elsewhere/photos"), features="histogram")
+    assert (other.saved.name, other.answers) == ("photos 2", {})
+
+
+@pytest.mark.parametrize("setting", [{"sampler": "x"}, {"goal": "x"}, {"grid": 0}, {"cutoff": 2}, {"x": 1}])
+def test_bad_settings_are_not_saved(photos, setting):
+    before = photos.saved.log.read_bytes()
+    with pytest.raises(ReproError):
+        photos.configure(**setting)
+    with pytest.raises(ReproError, match="siglip"):
+        photos.set_words("a cat")
+    assert photos.saved.log.read_bytes() == before
+
+
+def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatch):
+    class Job:
+        running, notes, progress = True, None, Progress(0, 24)
+
+        def __init__(self, *arguments):
+            pass
+
+    monkeypatch.setattr(shelf, "BackgroundIndexing", Job)
+    indexed(make_folder(numbers=range(4)), "histogram")
+    photos = PhotoSearch(folder := make_folder(numbers=range(4, 12)), features="histogram", wait=False)
+    assert len(photos.gallery) == 12
+    photos.answer({id_of(photos, "rocket/03.jpg"): "relevant"})
+    grid = photos.grid
+    indexed(folder, "histogram")
+    Job.running = False
+    photos.refresh()
+    assert len(photos.gallery) == 36 and photos.grid == grid
+    assert [photos.gallery.names[row] for row in photos.search.labels] == ["rocket/03.jpg"]
+
+
+def test_background_indexing_reports_its_failure(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    photos = PhotoSearch(tmp_path, features="histogram", wait=False)
+    while not photos.shelf.complete:
+        time.sleep(0.05)
+        photos.refresh()
+    assert "can be read" in photos.shelf.job.error
+    assert photos.shelf.notes() == ["Skipped a.jpg: the file is empty"]
+
+
+def test_export(folder, tmp_path):
+    names = ["=1+1.jpg", "cat/IMG_0001.JPG", "grass/IMG_0001.JPG", "rocket/img_0001.jpg", 'é, "x".jpg']
+    for old, new in zip(["cat/01", "cat/02", "grass/01", "rocket/01", "cat/03"], names, strict=True):
+        (folder / f"{old}.jpg").rename(folder / new)
+    photos = PhotoSearch(folder, "a/b", "color_texture")
+    with pytest.raises(ReproError, match="nothing to export"):
+        export(photos, tmp_path / "out")
+    photos.answer({id_of(photos, name): "relevant" for name in names[:-1]})
+    photos.answer({id_of(photos, "cat/04.jpg"): "irrelevant"})
+    photos.configure(cutoff=0)
+    PhotoSearch(folder).answer({id_of(photos, names[-1]): "relevant"})  # The last click, in another window.
+
+    first = export(photos, tmp_path / "out")
+    rows = table(first)
+    assert [row["status"] for row in rows] == ["confirmed"] * 5 + ["predicted"] * 30
+    assert {row["path"] for row in rows[:5]} == {str(folder / name) for name in names}
+    assert len({row["copy"].casefold() for row in rows}) == 35
+    assert not any(row[key][0] in "=+-@" for row in rows for key in ("path", "copy"))
+
+    photos.configure(cutoff=1)
+    (folder / names[0]).write_bytes(b"edited")
+    second = export(photos, tmp_path / "out")
+    assert second.folder != first.folder and second.problems == [
+        "=1+1.jpg: it has changed since it was indexed"
+    ]
+    assert len(list(second.folder.glob("*/*"))) == 4
+    for row in rows:
+        same = (first.folder / row["copy"]).read_bytes() == Path(row["path"]).read_bytes()
+        assert same == (row["path"] != str(folder / names[0]))
+    with pytest.raises(ReproError, match="Cannot export"):
+        export(photos, folder / names[0])
