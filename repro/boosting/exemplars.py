@@ -13,6 +13,8 @@ from repro.boosting.base import BinaryRanker, Matrix, to_dense
 from repro.boosting.vboost import inverse_lengths
 from repro.errors import ReproError
 
+MOST_PAIRS = 10**8  # About 3 GB while fitting.
+
 
 class GreedyExemplars(BinaryRanker):
     """Ranks by the greatest similarity to a set of positive exemplars.
@@ -44,6 +46,11 @@ class GreedyExemplars(BinaryRanker):
             raise ReproError(f"max_exemplars must be None or at least 1, not {self.max_exemplars!r}.")
         rows, positive = self._training_rows(X, y)
         candidates = np.flatnonzero(positive)
+        if len(candidates) * len(positive) > MOST_PAIRS:
+            raise ReproError(
+                f"The control compares each of {len(candidates):,} positives with each of {len(positive):,} "
+                f"rows, and takes at most {MOST_PAIRS:,} such pairs."
+            )
         matches = similarities(rows[candidates], rows, self.metric)
         matches[np.arange(len(candidates)), candidates] = -np.inf
         to_positives, to_negatives = matches[:, positive], matches[:, ~positive]

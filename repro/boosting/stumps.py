@@ -12,6 +12,7 @@ from numba import njit, uint64
 from repro.boosting.adaboost import TIE, Rule, midpoint
 from repro.boosting.base import Matrix
 from repro.boosting.ledger import ClassLedger
+from repro.boosting.prefetch import prefetch
 from repro.boosting.tails import Tails, bins_by_row, sort_tails
 
 
@@ -67,6 +68,10 @@ def _add_to_bins(
     for block in range(len(starts)):
         block_sums, block_starts = sums[block * block_bins :], starts[block]
         for place in range(len(rows)):
+            # The gaps between rows defeat the processor's own prefetching, once `bins` outgrows the cache.
+            coming = rows[min(place + 8, len(rows) - 1)]
+            for entry in range(block_starts[coming], block_starts[coming + 1] + 31, 32):
+                prefetch(bins, entry)
             row, amount = rows[place], amounts[place]
             # Unsigned indexes spare Numba the test for negative ones, in the hottest loop of all.
             for entry in range(uint64(block_starts[row]), uint64(block_starts[row + 1])):

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from repro.boosting.base import Matrix
 
-_MOST_BINS = 256
+_MOST_BINS = 40
 _CACHED_BINS = 4096  # Their sums fill 32 kB, which stays in a core's first cache.
 
 
@@ -47,8 +47,8 @@ def sort_tails(matrix: Matrix) -> Tails:
 
 
 def bins_by_row(tails: Tails, n_rows: int) -> RowBins:
-    # Very sparse rows get wider blocks, so that a row still has a few dozen entries in each.
-    wanted = 32 * n_rows * len(tails.bin_starts) // max(len(tails.rows), 1)
+    # Narrow blocks keep the sums in the cache, but a row needs enough entries in each to pay for its loop.
+    wanted = 100 * n_rows * len(tails.bin_starts) // max(len(tails.rows), 1)
     block_bins = min(max(wanted, _CACHED_BINS), 2**16)
     return RowBins(block_bins, *_transpose(tails.rows, tails.bin_starts, n_rows, block_bins))
 
@@ -114,7 +114,7 @@ def _reorder(order: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
 
 @njit(cache=True, nogil=True)
 def _cut_into_bins(starts: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """About sqrt(n) bins for a tail of n entries. Equal values share a bin, so each ends at a threshold."""
+    """Bins of about equal counts. Equal values share a bin, so each bin ends at a threshold."""
     first_bins = np.zeros(len(starts), np.int64)
     bin_starts = [0]
     for tail in range(len(starts) - 1):

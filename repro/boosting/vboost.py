@@ -11,6 +11,7 @@ from repro.boosting.base import Matrix
 from repro.boosting.ledger import ClassLedger
 
 _SAME_COSINE = 1e-12  # No threshold goes between cosines that differ only by rounding.
+_AXES_AT_ONCE = 16
 _VECTORISED = {"reassoc", "contract"}
 
 
@@ -25,7 +26,11 @@ class VBoost(AdaBoost):
         return ConeSearch(rows, positive)
 
     def _project(self, rows: Matrix, directions: np.ndarray) -> np.ndarray:
-        return (rows @ directions.T) * inverse_lengths(rows)[:, None]
+        if sparse.issparse(rows):
+            products = _project_sparse(directions, rows.indptr, rows.indices, rows.data)
+        else:
+            products = rows @ directions.T
+        return products * inverse_lengths(rows)[:, None]
 
 
 @njit(cache=True, nogil=True, fastmath=_VECTORISED)
@@ -193,3 +198,26 @@ def _add_sparse_rows(
         row, amount = rows[place], amounts[place]
         for entry in range(starts[row], starts[row + 1]):
             sums[columns[entry]] += amount * values[entry]
+
+
+@njit(cache=True, nogil=True, fastmath=_VECTORISED)
+def _project_sparse(
+    axes: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """A few axes at a time, which stay in the cache. SciPy would first copy all of them."""
+    products = np.empty((len(starts) - 1, len(axes)))
+    block, totals = np.zeros((axes.shape[1], _AXES_AT_ONCE)), np.empty(_AXES_AT_ONCE)
+    for first in range(0, len(axes), _AXES_AT_ONCE):
+        count = min(_AXES_AT_ONCE, len(axes) - first)
+        for column in range(len(block)):
+            for axis in range(count):
+                block[column, axis] = axes[first + axis, column]
+        for row in range(len(products)):
+            totals[:] = 0
+            for entry in range(uint64(starts[row]), uint64(starts[row + 1])):
+                value, column_ = values[entry], uint64(columns[entry])
+                for axis in range(_AXES_AT_ONCE):
+                    totals[axis] += value * block[column_, axis]
+            for axis in range(count):
+                products[row, first + axis] = totals[axis]
+    return products

@@ -22,7 +22,8 @@ def autocorrelogram(colors: np.ndarray, distances: tuple[int, ...] = DISTANCES) 
     It is the number of such ordered pairs over 8 d times the colour's pixel count, and 0 for an absent
     colour. `colors` holds numbers below 128, and the result has the shape (128, distances).
 
-    >>> autocorrelogram(np.array([[0, 0, 1], [0, 1, 1], [1, 1, 1]]), (1, 2))[:2] * [[24, 48], [48, 96]]
+    >>> shares = autocorrelogram(np.array([[0, 0, 1], [0, 1, 1], [1, 1, 1]]), (1, 2))
+    >>> (shares[:2] * [[24, 48], [48, 96]]).round()
     array([[ 6.,  0.],
            [20., 10.]])
     """

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score
 from sklearn.metrics.pairwise import cosine_similarity, manhattan_distances
 
 from repro.boosting import GreedyExemplars
+from repro.errors import ReproError
 
 SIMILARITY = {"cosine": cosine_similarity, "l1": lambda a, b: -manhattan_distances(a, b)}
 
@@ -46,3 +47,8 @@ def test_same_exemplars_and_scores_as_the_slow_version(seed, metric, form):
 
 def test_one_positive_is_its_own_exemplar():
     assert GreedyExemplars().fit(np.eye(3), [0, 1, 0]).decision_function(np.eye(3)).argmax() == 1
+
+
+def test_too_many_pairs_are_refused():
+    with pytest.raises(ReproError, match="at most 100,000,000"):
+        GreedyExemplars().fit(np.ones((20_000, 1)), np.arange(20_000) % 2)

@@ -7,7 +7,6 @@ from repro.experiments.howe.sweeps import variations
 from repro.experiments.howe.tables import (
     all_classes_table,
     cells,
-    claims_table,
     control_table,
     extension_table,
     paper_table,
@@ -15,7 +14,6 @@ from repro.experiments.howe.tables import (
     table1,
     table2,
     tieu_viola_table,
-    variations_table,
 )
 
 __all__ = [
@@ -23,7 +21,6 @@ __all__ = [
     "all_classes_table",
     "cells",
     "claims",
-    "claims_table",
     "control_table",
     "extension_table",
     "figure1",
@@ -35,5 +32,4 @@ __all__ = [
     "table2",
     "tieu_viola_table",
     "variations",
-    "variations_table",
 ]

@@ -108,8 +108,8 @@ def _panels(
     for (number, column), axes in np.ndenumerate(grid):
         axes.set(ylim=(0, 102), title="" if number else REPRESENTATIONS[column])
         axes.set_ylabel("" if column else chosen[number].name, parse_math=False)
+        axes.set_xlabel(across if number == len(chosen) - 1 else "")
         axes.grid(alpha=0.25)
         yield axes, number, main_measures(run)[REPRESENTATIONS[column]]
-    figure.supxlabel(across)
     figure.supylabel(up)
-    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside lower right", ncols=3, frameon=False)

@@ -1,8 +1,7 @@
 """Howe's tables and ours. Each function that takes a run also writes its table to the run's folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import product
-from pathlib import PurePath
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,6 @@ from repro.experiments.howe.speed import LEARNERS
 from repro.experiments.howe.sweeps import OTHER, TIEU_VIOLA, tieu_viola_areas
 from repro.experiments.run import Run
 from repro.experiments.tables import Table
-from repro.experiments.verdicts import Claim
 
 AREA = "% area under the recall-precision curve, as mean ± deviation over the replications."
 MARKS = "Bold: the best method for a concept and representation. Underlined: the best for a concept. "
@@ -154,35 +152,6 @@ def tieu_viola_table(run: Run) -> Table:
     return _save(run, "howe_tieu_viola", rows, Table(rows.set_index("variant").map("{:.1f}".format), caption))
 
 
-def claims_table(run: Run, claims: Sequence[Claim]) -> Table:
-    rows = pd.DataFrame(
-        {
-            "claim": claim.key,
-            "text": claim.text,
-            "supported": sum(comparison.supported for comparison in claim.comparisons),
-            "refuted": sum(comparison.refuted for comparison in claim.comparisons),
-            "needed": f"{claim.required} of {len(claim.comparisons)}",
-            "verdict": claim.verdict,
-        }
-        for claim in claims
-    )
-    caption = "Howe's claims, and how many of their comparisons our intervals support or refute."
-    return _save(run, "howe_claims", rows, Table(rows.set_index("claim").map(str), caption))
-
-
-def variations_table(run: Run, claims: Sequence[Claim], variations: Mapping[str, Sequence[Claim]]) -> Table:
-    rows = pd.DataFrame(
-        {"choice": choice, "claim": claim.key, "verdict": claim.verdict}
-        for choice, judged in {"as reported": claims, **variations}.items()
-        for claim in judged
-    )
-    view = rows.pivot_table("verdict", "choice", "claim", "first", sort=False)
-    view = view.loc[:, view[1:].notna().any()]
-    changed = view.notna() & (view != view.iloc[0])
-    caption = "Howe's claims under each other choice. Bold: not the reported verdict."
-    return _save(run, "howe_variations", rows, Table(view.fillna(""), caption, changed))
-
-
 def marks(rows: pd.DataFrame, group: list[str]) -> pd.Series:
     """The paper's rule: the best of each group, and all whose mean ± deviation overlaps the best one's."""
     best = rows.loc[rows.groupby(group).value.transform("idxmax")]
@@ -204,7 +173,7 @@ def _table2_rows(run: Run, weights: str) -> pd.DataFrame:
         areas |= {(name, booster): found[name, f"base {booster}"] for booster in BOOSTERS}
     printed = paper.CHANCE if uses_howes_concepts(run) else {}
     chance = pd.DataFrame(
-        {"dataset": _dataset_name(run, c.dataset), "concept": c.name, "method": "chance", "value": c.chance}
+        {"dataset": run.collection(c.dataset).name, "concept": c.name, "method": "chance", "value": c.chance}
         | {"paper": printed.get(c.name, np.nan)}
         for c in concepts(run)
     )
@@ -220,7 +189,7 @@ def _rows(run: Run, areas: Areas, printed: paper.Printed | None = None) -> pd.Da
             theirs = printed[concept.name, method][REPRESENTATIONS.index(name)][0]
         keys = {"concept": concept.name, "representation": name, "method": method}
         numbers = {"value": means.mean(), "sd": means.std(), "paper": theirs}
-        records.append({"dataset": _dataset_name(run, concept.dataset), **keys, **numbers})
+        records.append({"dataset": run.collection(concept.dataset).name, **keys, **numbers})
     return pd.DataFrame(records)
 
 
@@ -248,11 +217,7 @@ def _source(run: Run) -> str:
     return " In brackets: the paper's value, for other Corel pictures." if uses_howes_concepts(run) else ""
 
 
-def _dataset_name(run: Run, dataset: str) -> str:
-    return PurePath(run.collection(dataset).name).name  # A table may be shared; a folder's path is private.
-
-
 def _save(run: Run, name: str, rows: pd.DataFrame, table: Table) -> Table:
     if "dataset" not in rows:
-        rows = rows.assign(dataset=_dataset_name(run, run.settings.dataset))[["dataset", *rows]]
+        rows = rows.assign(dataset=run.collection(run.settings.dataset).name)[["dataset", *rows]]
     return run.save_table(name, rows, table)
