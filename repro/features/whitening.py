@@ -1,7 +1,6 @@
 """The fitted scaling of the `classic` features."""
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from repro.features.scaling import Blocks, Scaling
 
@@ -18,6 +17,8 @@ class Whitening(Scaling):
     """
 
     def __init__(self, blocks: Blocks) -> None:
+        from sklearn.utils.extmath import randomized_svd  # Slow to import, and needed only to fit.
+
         step = -(-sum(len(block) for block in blocks()) // _MOST_FITTED_ROWS)
         sample = np.vstack([block[::step].copy() for block in blocks()])
         self.mean = sample.mean(axis=0, dtype=float).astype(np.float32)
