@@ -126,6 +126,10 @@ class Folder:
         """Print the notes, and raise an error if nothing could be read."""
         for line in self.notes():
             print(line, file=sys.stderr)
+        self.check()
+
+    def check(self) -> None:
+        """Raise an error if nothing could be read."""
         if not any(entry.id for entry in self.entries.values()):
             raise ReproError(f"None of the pictures in {self.root} can be read.")
 

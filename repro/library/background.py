@@ -64,6 +64,6 @@ def main() -> None:
         for progress in index_steps(folder, Store.of(sys.argv[2])):
             print("progress", json.dumps(progress), flush=True)
         print("notes", json.dumps(folder.notes()), flush=True)
-        folder.report()
+        folder.check()
     except (ReproError, OSError) as error:
         print("error", json.dumps(str(error)), flush=True)

@@ -38,7 +38,8 @@ def index_steps(folder: Folder, store: Store) -> Iterator[Progress]:
         return
     yield Progress(0, len(names))
     # In random order, the part done so far is a fair sample of the folder, and of the time it takes.
-    random.Random(0).shuffle(names)
+    # Unseeded, so that two processes on one folder share the work. No result depends on the order.
+    random.Random().shuffle(names)
     done, first = 0, None
     for entries, vectors, small in map_with_store(_index, folder.tasks(names, task_size(store)), store, None):
         thumbnails.keep(small)

@@ -39,6 +39,16 @@ class Results(NamedTuple):
     probabilities: np.ndarray
     scores: np.ndarray
 
+    @property
+    def wrong(self) -> float:
+        """How many of the predicted pictures the model expects not to be relevant."""
+        return float((1 - self.probabilities[self.predicted]).sum())
+
+    @property
+    def missed(self) -> float:
+        """How many relevant pictures it expects below the cut-off."""
+        return float(self.probabilities[self.below].sum())
+
 
 class PhotoSearch:
     """Find every picture of one thing in a folder. Pictures are named by their content ids.

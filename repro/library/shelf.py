@@ -20,7 +20,7 @@ class Shelf:
         elif pending := self.folder.pending(store.ids()):
             self.job = BackgroundIndexing(self.folder.root, store.name, len(pending))
         else:
-            self.folder.report()
+            self.folder.check()
         self._gallery = Gallery.of(self.folder, store)
         self._notes = self.folder.notes()
         self._taken = 0

@@ -6,6 +6,7 @@ from repro.datasets.folder import printable
 from repro.feedback import GOALS, SAMPLERS
 from repro.library import PhotoSearch, saved_searches
 from repro.library.photo_search import Results
+from repro.library.stopping import stop_cue
 
 PAGE = 30
 NOTES_SHOWN = 200
@@ -80,33 +81,10 @@ def _tile(photos: PhotoSearch, results: Results, id_: str) -> dict[str, Any]:
 
 def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
     """What an export would hold, how wrong the model expects it to be, and whether to go on."""
-    labels = [answer for answer in photos.answers.values() if answer != "skip"]
-    dry = next((count for count, answer in enumerate(reversed(labels)) if answer == "relevant"), len(labels))
-    wrong = float((1 - results.probabilities[results.predicted]).sum())
-    missed = float(results.probabilities[results.below].sum())
     return {
         "confirmed": len(results.confirmed),
         "predicted": len(results.predicted),
-        "wrong": round(wrong),
-        "missed": round(missed),
-        "cue": stop_cue(photos, results, dry, wrong + missed),
+        "wrong": round(results.wrong),
+        "missed": round(results.missed),
+        "cue": stop_cue(photos, results)._asdict() if photos.started else None,
     }
-
-
-def stop_cue(photos: PhotoSearch, results: Results, dry: int, mistakes: float) -> dict[str, Any] | None:
-    """`dry` counts the latest labels with no relevant one, and `mistakes` those expected of an export."""
-    if not photos.started:
-        return None
-    found = len(results.confirmed) + len(results.predicted)
-    if not photos.shelf.complete:
-        return {"stop": False, "text": "More pictures are on their way: indexing is not finished."}
-    if not photos.grid:
-        return {"stop": True, "text": "Every picture has an answer."}
-    # Only the best guesses failing, not the model's opinion of itself, shows that nothing is left.
-    if photos.settings["goal"] == "collect" and dry >= 24 and not len(results.predicted):
-        return {"stop": True, "text": f"You can stop: none of the last {dry} best guesses was relevant."}
-    if len(photos.search.labels) >= 48 and mistakes < 0.05 * found:
-        return {"stop": True, "text": "You can stop: the model expects fewer than 1 mistake in 20 results."}
-    unseen = photos.search.unseen_relevant
-    expected = f"about {unseen:,.0f} more relevant" if unseen >= 1.5 else "few more relevant"
-    return {"stop": False, "text": f"Keep going: the model expects {expected} pictures."}

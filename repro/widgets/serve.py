@@ -2,6 +2,7 @@
 
 import html
 import json
+import logging
 import os
 import secrets
 import sys
@@ -64,10 +65,8 @@ def serve(place: str, search: str | None, features: str | None, port: int, brows
             [str(notebook), "--Voila.ip=127.0.0.1", f"--Voila.port={port}", "--Voila.log_level=ERROR"]
         )
         server.token, server.use_browser, server.open_browser = secrets.token_hex(24), browser, True
-        server.tornado_settings = {
-            "headers": {"Content-Security-Policy": POLICY},
-            "websocket_ping_timeout": 30,
-        }
+        server.tornado_settings = {"headers": {"Content-Security-Policy": POLICY}}
+        logging.getLogger("tornado.general").setLevel(logging.ERROR)  # It warns of Jupyter's own defaults.
         if os.name == "posix":  # Other users of the machine could listen to a kernel's TCP ports.
             server.config.KernelManager.transport = "ipc"
         server.start()

@@ -119,4 +119,9 @@ def test_jupyterlab(widget, start, photos, tmp_path):
 
     run()
     widget.click_undo_reload_export(restart, tmp_path / "out")
+    marks = widget.marks()
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    page.reload()  # The same kernel, this time.
+    assert widget.marks() == marks
+    # Had JupyterLab seen the keys, it would have added or changed cells.
     assert page.evaluate("jupyterapp.shell.currentWidget.model.cells.length") == len(notebook.cells)

@@ -4,6 +4,7 @@ import papermill
 import pytest
 
 from repro.library import PhotoSearch
+from repro.library.stopping import stop_cue
 from repro.storage import shipped
 from repro.widgets.search_widget import SearchWidget, whole_page
 
@@ -77,3 +78,16 @@ def test_the_notebook_shows_the_widget(tmp_path):
     )
     outputs = [output for cell in ran.cells for output in cell.get("outputs", [])]
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
+
+
+def test_pictures_rejected_while_browsing_are_no_reason_to_stop(make_folder):
+    photos = PhotoSearch(make_folder(numbers=range(30)), features="color_texture")
+    photos.configure(grid=30, cutoff=1)
+    photos.answer({photos.grid[0]: "relevant"})
+    photos.answer_rest("irrelevant")
+    assert not stop_cue(photos, photos.results()).stop
+    photos.answer_rest("irrelevant")
+    assert stop_cue(photos, photos.results()) == (
+        True,
+        "You can stop: none of the last 30 best guesses was relevant.",
+    )

@@ -154,7 +154,7 @@ function paintFrame(parts, view) {
     parts.outlook,
     view.started && outlook
       ? `${outlook.confirmed.toLocaleString("en")} confirmed and ${outlook.predicted.toLocaleString("en")} predicted. ` +
-          `Expect about ${outlook.wrong} wrong above the cut-off and ${outlook.missed} missed below it.`
+          `The model expects ${outlook.wrong} wrong above the cut-off and ${outlook.missed} missed below it.`
       : "",
   );
 

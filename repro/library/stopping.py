@@ -1,0 +1,47 @@
+"""When a search has probably found what there is to find."""
+
+from typing import NamedTuple
+
+from repro.library.photo_search import PhotoSearch, Results
+
+DRY_RUN = 24
+LABELS_TO_TRUST = 48
+MANY = 300
+
+
+class Cue(NamedTuple):
+    """Whether to stop, and why."""
+
+    stop: bool
+    text: str
+
+
+def stop_cue(photos: PhotoSearch, results: Results) -> Cue:
+    """Stop when the best guesses have run dry, or when the model expects an export to be nearly right."""
+    if not photos.shelf.complete:
+        return Cue(False, "More pictures are on their way: indexing is not finished.")
+    if not photos.grid:
+        return Cue(True, "Every picture has an answer.")
+    collecting = photos.settings["goal"] == "collect"
+    # With nothing predicted, the most doubtful pictures are also the likeliest ones.
+    guessing = collecting or photos.settings["sampler"] == "exact"
+    if guessing and not len(results.predicted) and (dry := _dry_run(photos)) >= DRY_RUN:
+        return Cue(True, f"You can stop: none of the last {dry} best guesses was relevant.")
+    found = len(results.confirmed) + len(results.predicted)
+    if len(photos.search.labels) >= LABELS_TO_TRUST and results.wrong + results.missed < found / 20:
+        return Cue(True, "You can stop: the model expects fewer than 1 mistake in 20 results.")
+    unseen = photos.search.unseen_relevant
+    text = f"Keep going: the model expects {f'about {unseen:,.0f}' if unseen >= 1.5 else 'few'} more."
+    if collecting and len(results.predicted) > MANY:
+        text += " With so many, the goal “teach” is quicker."
+    return Cue(False, text)
+
+
+def _dry_run(photos: PhotoSearch) -> int:
+    """How many pictures were rejected of those suggested since the last relevant one, or the last words."""
+    rejected: set[str] = set()
+    for step in reversed(photos.saved.steps.values()):
+        if step.words or "relevant" in step.answers.values():
+            return len(rejected.difference(step.grid))  # That grid was chosen before the model knew.
+        rejected.update(id_ for id_ in step.grid if step.answers.get(id_) == "irrelevant")
+    return 0
