@@ -67,3 +67,13 @@ def test_a_search_starts_from_words(make_folder):
     assert not PhotoSearch(name="s", features="histogram").started
     again.undo()
     assert not again.started
+
+
+def test_a_cpu_without_bfloat16_gives_nearly_the_same_vector(crops, monkeypatch):
+    import torch
+
+    usual = features.dinov2(crops.image(0))
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
+    monkeypatch.setattr(deep, "_on_device", deep._on_device.__wrapped__)
+    assert deep._network("Dinov2Model", deep.DINOV2).dtype == torch.float32
+    assert features.dinov2(crops.image(0)) @ usual == pytest.approx(1, abs=0.003)
