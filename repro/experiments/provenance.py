@@ -6,13 +6,13 @@ import platform
 import re
 import shutil
 import subprocess
-from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 
 from repro.datasets.manifests import manifests
+from repro.experiments.howe.concepts import concepts
 from repro.experiments.run import Run
 from repro.experiments.tables import Table
 from repro.storage import PACKAGE
@@ -20,12 +20,12 @@ from repro.storage import PACKAGE
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "scikit-image", "numba", "pillow", "pywavelets")
 
 
-def provenance(run: Run, datasets: Sequence[str]) -> Table:
+def provenance(run: Run) -> Table:
     """Write and return the table."""
     facts = {"version": metadata.version("cbir-repro"), "commit": _commit()}
     facts |= {"profile": run.settings.profile, "seed": str(run.settings.seed)}
     published = manifests()
-    for name in datasets:
+    for name in dict.fromkeys([run.settings.digits, *(concept.dataset for concept in concepts(run))]):
         collection = run.collection(name)
         ids = "".join(collection.ids).encode()
         digest = published[name].digest if name in published else hashlib.sha256(ids).hexdigest()

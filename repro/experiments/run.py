@@ -54,7 +54,8 @@ class Run:
                 raise ReproError(
                     f"An experiment needs two or more classes: give {name} a subfolder for each."
                 )
-            self._collections[name] = collection
+            # Tables get shared, and a folder's full path is private.
+            self._collections[name] = replace(collection, name=Path(collection.name).name)
         return self._collections[name]
 
     def features(self, dataset: str, name: str, **options: Any) -> Any:

@@ -77,6 +77,7 @@ def _execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
             parameters,
             progress_bar=False,
             request_save_on_cell_execute=False,
+            iopub_timeout=3600,  # The default of four seconds fails a run when the machine is busy or sleeps.
             stderr_file=sys.stderr,
             kernel_manager_class=_OwnKernel,
         )

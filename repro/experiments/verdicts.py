@@ -46,6 +46,10 @@ class Comparison:
     def refuted(self) -> bool:
         return self.ours.high < self.above or self.below < self.ours.low
 
+    @property
+    def outcome(self) -> str:
+        return "supported" if self.supported else "refuted" if self.refuted else "open"
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -63,13 +67,21 @@ class Claim:
         return len(self.comparisons) if self.needed is None else self.needed
 
     @property
+    def deciding(self) -> Comparison:
+        """The weakest of the comparisons that the claim needs. Its outcome is the claim's."""
+
+        def strength(comparison: Comparison) -> tuple[int, float]:
+            room = min(comparison.ours.low - comparison.above, comparison.below - comparison.ours.high)
+            return comparison.supported - comparison.refuted, room
+
+        return sorted(self.comparisons, key=strength, reverse=True)[self.required - 1]
+
+    @property
     def verdict(self) -> str:
         """See `RULE`."""
-        if self.comparisons and sum(comparison.supported for comparison in self.comparisons) >= self.required:
-            return "holds"
-        if sum(not comparison.refuted for comparison in self.comparisons) < self.required:
-            return "does not hold"
-        return "inconclusive"
+        return {"supported": "holds", "refuted": "does not hold", "open": "inconclusive"}[
+            self.deciding.outcome
+        ]
 
 
 def bootstrap_mean(values: np.ndarray, resample_classes: bool = True) -> Estimate:

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from repro.feedback.evidence import Item
+from repro.feedback.evidence import Item, split_items
 from repro.feedback.graph import AnchorGraph
+from repro.feedback.integer_dot import LANES, integer_dots
 from repro.feedback.matrix import blocks, sample_rows, vectors
 from repro.feedback.sphere import Sphere
 from repro.feedback.threads import BLOCK, over_rows
 
-GRAPH_SHARE = 0.07
+GRAPH_SHARE = 0.05
 DECAY = 2.0  # per median distance
 GRAPH_SAMPLE = 16384
-UNIT = 2**15 - 1
-LANES = 32  # 16-bit numbers in the widest vector register
+UNIT = 2**14  # Squared distances, up to 4 UNIT^2, fit 32 bits with room for rounding.
 
 
 class BlendKernel:
@@ -72,14 +72,13 @@ class BlendKernel:
         return [place, graph, np.einsum("ij,ij->i", place, place, dtype=np.int32)]
 
     def _gather(self, items: Sequence[Item]) -> list[np.ndarray]:
-        rows = np.array([item if isinstance(item, int) else 0 for item in items], np.intp)
-        points = [part[rows] for part in self._points]
-        for position, item in enumerate(items):
-            if isinstance(item, bytes):
-                if item not in self._outside:
-                    self._outside[item] = self._embed(vectors(self._matrix, [item]))
-                for whole, part in zip(points, self._outside[item], strict=True):
-                    whole[position] = part[0]
+        rows, outside = split_items(items)
+        points = [part.take(rows, axis=0) for part in self._points]
+        for position, item in outside.items():
+            if item not in self._outside:
+                self._outside[item] = self._embed(vectors(self._matrix, [item]))
+            for whole, part in zip(points, self._outside[item], strict=True):
+                whole[position] = part[0]
         return points
 
 
@@ -100,22 +99,6 @@ def _to_integers(unit_vectors: np.ndarray) -> np.ndarray:
     return padded
 
 
-@njit(inline="always")
-def _four_products(point: np.ndarray, others: np.ndarray, first: int, out: np.ndarray, column: int) -> None:
-    """Products with four of `others`, so that each number of `point` is loaded once for all four."""
-    last = len(others) - 1
-    a, b = others[first], others[min(first + 1, last)]
-    c, d = others[min(first + 2, last)], others[min(first + 3, last)]
-    sum_a = sum_b = sum_c = sum_d = np.int32(0)
-    for j in range(len(point)):
-        value = np.int32(point[j])
-        sum_a = np.int32(sum_a + value * np.int32(a[j]))
-        sum_b = np.int32(sum_b + value * np.int32(b[j]))
-        sum_c = np.int32(sum_c + value * np.int32(c[j]))
-        sum_d = np.int32(sum_d + value * np.int32(d[j]))
-    out[0, column], out[1, column], out[2, column], out[3, column] = sum_a, sum_b, sum_c, sum_d
-
-
 @njit(cache=True, nogil=True, error_model="numpy")
 def _fill(
     begin: int,
@@ -130,20 +113,24 @@ def _fill(
     rows: np.ndarray,
     rate: float,
 ) -> None:
-    on_sphere, on_graph = np.empty((4, BLOCK), np.int32), np.empty((4, BLOCK), np.int32)
+    on_sphere = np.empty((len(columns), BLOCK + 16), np.int32)  # Padded, or its rows would share cache sets.
+    on_graph = np.empty_like(on_sphere)
     for start in range(begin, end, BLOCK):
-        block = rows[start : min(start + BLOCK, end)]
-        block_norms = norms[block]
-        for first in range(0, len(columns), 4):
-            for i, row in enumerate(block):
-                _four_products(places[row], item_places, first, on_sphere, i)
-                _four_products(graph[row], item_graph, first, on_graph, i)
-            for lane in range(min(4, len(columns) - first)):
-                out, norm = columns[first + lane, start:], item_norms[first + lane]
-                for i in range(len(block)):
-                    distance = np.sqrt(np.float32(norm + block_norms[i] - 2 * on_sphere[lane, i]))
-                    near = np.float32(1) / (np.float32(1) + rate * distance)
-                    for _ in range(4):
-                        near *= near
-                    along_graph = np.float32(GRAPH_SHARE / UNIT**2) * np.float32(on_graph[lane, i])
-                    out[i] = np.float32(1 - GRAPH_SHARE) * near + along_graph
+        size = min(BLOCK, end - start)
+        for i in range(start, start + size, 4):
+            four = (rows[i], rows[min(i + 1, end - 1)], rows[min(i + 2, end - 1)], rows[min(i + 3, end - 1)])
+            for item in range(len(columns)):
+                products = integer_dots(places, four, item_places, item)
+                links = integer_dots(graph, four, item_graph, item)
+                for k in range(4):
+                    on_sphere[item, i - start + k], on_graph[item, i - start + k] = products[k], links[k]
+        block_norms = norms[rows[start : start + size]]
+        for item in range(len(columns)):
+            out, norm = columns[item, start:], item_norms[item]
+            for i in range(size):
+                distance = np.sqrt(np.float32(np.int32(norm + block_norms[i] - 2 * on_sphere[item, i])))
+                near = np.float32(1) / (np.float32(1) + rate * distance)
+                for _ in range(4):
+                    near *= near
+                linked = np.float32(GRAPH_SHARE / UNIT**2) * np.float32(on_graph[item, i])
+                out[i] = np.float32(1 - GRAPH_SHARE) * near + linked

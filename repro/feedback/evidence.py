@@ -1,6 +1,6 @@
 """What a user has said, and what of it still stands."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,6 +8,14 @@ import numpy as np
 
 # A row of the pool, or the float64 bytes of a vector from outside it. Either can key a cache.
 Item = int | bytes
+
+
+def split_items(items: Sequence[Item]) -> tuple[np.ndarray, dict[int, bytes]]:
+    """The items' rows, with 0 standing in for each outside vector; and those vectors, by position."""
+    if bytes not in set(map(type, items)):
+        return np.array(items, np.intp), {}
+    rows = np.array([item if isinstance(item, int) else 0 for item in items], np.intp)
+    return rows, {position: item for position, item in enumerate(items) if isinstance(item, bytes)}
 
 
 class Answer(NamedTuple):

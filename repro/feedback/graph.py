@@ -6,7 +6,7 @@ from scipy import linalg, sparse
 ANCHORS = 1024
 ROWS_PER_ANCHOR = 8
 LINK_WEIGHTS = np.array([6, 3, 2], np.float32) / 11  # to the nearest, second and third anchor
-COMPONENTS = 32
+COMPONENTS = 64
 DIFFUSION_TIME = 40
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from repro.errors import ReproError
-from repro.feedback.evidence import Item
+from repro.feedback.evidence import Item, split_items
 
 BLOCK_CELLS = 2**20
 
@@ -61,8 +61,8 @@ def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarra
 
 def vectors(matrix: Any, items: Sequence[Item]) -> np.ndarray:
     """The items' feature vectors, dense and in float64."""
-    found = dense(matrix[[item if isinstance(item, int) else 0 for item in items]]).astype(np.float64)
-    for vector, item in zip(found, items, strict=True):
-        if isinstance(item, bytes):
-            vector[:] = np.frombuffer(item)
+    rows, outside = split_items(items)
+    found = dense(matrix[rows]).astype(np.float64)
+    for position, item in outside.items():
+        found[position] = np.frombuffer(item)
     return found

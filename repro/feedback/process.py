@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 from numba import njit
+from scipy.linalg import solve_triangular
 
 from repro.feedback.evidence import Evidence, Item
 from repro.feedback.threads import BLOCK, over_rows
@@ -59,10 +60,15 @@ class Process:
         kept = evidence.shared_with(self._evidence)
         if kept < len(self._evidence):
             self._rewind(kept)
-        while (done := len(self._evidence)) < len(evidence):
-            if done >= KEPT_CELLS // len(self.rows):
-                self._settle()
-            self._extend(evidence[: KEPT_CELLS // len(self.rows)])
+        try:
+            while (done := len(self._evidence)) < len(evidence):
+                if done >= KEPT_CELLS // len(self.rows):
+                    self._settle()
+                self._extend(evidence[: KEPT_CELLS // len(self.rows)])
+        except KeyboardInterrupt:  # In a notebook the search lives on, and must not keep half an update.
+            self._store = np.empty(0, self._store.dtype)
+            self._restart()
+            raise
         return self
 
     def covariance(self, rows: Sequence[int]) -> np.ndarray:
@@ -71,12 +77,16 @@ class Process:
         if np.array_equal(self.rows[places], rows):
             explained = self._columns(len(self._evidence)).take(places, axis=1)
         else:
-            from scipy.linalg import solve_triangular
-
             count = len(self._evidence)
             to_labels = self.kernel.between(self._evidence.items, rows)
             explained = solve_triangular(self._factor[:count, :count], to_labels, lower=True)
         return self.kernel.between(rows, rows) - explained.T @ explained
+
+    def leave_one_out(self, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """The first `limit` labels, and each one's mean given the others: y_j - [K^-1 r]_j / [K^-1]_jj."""
+        signs = self._evidence[:limit].signs
+        inverse = solve_triangular(self._factor[: len(signs), : len(signs)], np.eye(len(signs)), lower=True)
+        return signs, signs - self.surprises[:limit] @ inverse / np.square(inverse).sum(axis=0)
 
     def _restart(self) -> None:
         self._evidence = Evidence()
@@ -103,7 +113,9 @@ class Process:
             self._surprises = np.resize(self._surprises, len(self._factor))
         if count * len(self.rows) > len(self._store):
             kept = self._columns(done).ravel()
-            self._store = np.empty(min(KEPT_CELLS, max(128, 2 * count) * len(self.rows)), kept.dtype)
+            size = max(256, 2 * count) * len(self.rows)
+            # Pages cost memory only once written, so a large store goes straight to its limit.
+            self._store = np.empty(KEPT_CELLS if size > KEPT_CELLS // 4 else size, kept.dtype)
             self._store[: len(kept)] = kept
 
         items = evidence.items[done:]

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from repro.experiments.niu.protocol import SCOPES
-from repro.experiments.niu.published import BATCH_SIZES, METHODS, PAPER, TABLE_SCOPES
+from repro.experiments.niu.published import BATCH_SIZES, METHODS, TABLE_SCOPES
 from repro.experiments.niu.study import Results
 from repro.experiments.verdicts import Claim, Comparison, Estimate, bootstrap_mean
 
@@ -120,9 +120,7 @@ def _compare(
     scopes: Sequence[int],
     claimed: tuple[float, float] = BETTER,
 ) -> Comparison:
-    printed = [
-        [PAPER.get((results.data, m, k, round_, scope), np.nan) for scope in scopes] for m in (first, second)
-    ]
+    printed = [[results.paper(m, k, round_, scope) for scope in scopes] for m in (first, second)]
     paper = float(np.mean(printed[0]) - np.mean(printed[1]))
     ours = estimate(results, _difference(results, first, second, k, round_, scopes))
     label = f"{first} − {second}, k = {k}, round {round_}"

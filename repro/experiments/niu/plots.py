@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
 from repro.experiments.niu.protocol import SCOPES
-from repro.experiments.niu.published import PAPER
 from repro.experiments.niu.study import ROWS, Results
 from repro.experiments.niu.toy import Step
 
@@ -20,12 +19,13 @@ def precision_curves(results: Results, round_: int, k: int = 20) -> Figure:
             curve = [shown.precision(method, k, round_, [scope]).mean() for scope in SCOPES]
             style = ":" if method == "asymmetric_literal" else "-"
             (line,) = axes.plot(SCOPES, curve, style, marker=marker, markersize=4, label=method)
-            if shown.count_labelled and (paper := PAPER.get((results.data, method, k, round_, 20))):
+            if shown.count_labelled:
+                paper = results.paper(method, k, round_, 20)
                 axes.plot(20, paper, marker, color=line.get_color(), markerfacecolor="none", markersize=8)
         title = "Labelled pictures included" if shown.count_labelled else "Unlabelled pictures only"
         axes.set(title=title, xlabel="scope (top N)", ylim=(0, 1.02))
         axes.grid(alpha=0.3)
-    if (results.data, "svm_al", k, round_, 20) in PAPER:
+    if np.isfinite(results.paper("svm_al", k, round_, 20)):
         panels[0].plot([], [], "ko", markerfacecolor="none", label="hollow: the paper's Table IV")
     panels[0].set_ylabel("precision")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
@@ -37,7 +37,7 @@ def precision_curves(results: Results, round_: int, k: int = 20) -> Figure:
 
 def four_steps(step: Step) -> Figure:
     """Figure 1: one pass of the loop."""
-    figure = Figure(figsize=(9, 7), layout="constrained")
+    figure = Figure(figsize=(9, 5.8), layout="constrained")
     panels = figure.subplots(2, 2, sharex=True, sharey=True).ravel()
     answer = "relevant" if step.relevant else "not relevant"
     titles = [

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from repro.datasets import DATASETS
 from repro.experiments.niu.protocol import SCOPES, Trial, cross_validated_width, precisions
-from repro.experiments.niu.published import BATCH_SIZES, METHODS
+from repro.experiments.niu.published import BATCH_SIZES, METHODS, PAPER
 from repro.experiments.run import Run
 from repro.experiments.simulation import development_rows, reported_queries
 
@@ -37,6 +38,11 @@ class Results:
         """The mean over `scopes`, shaped (class, query)."""
         by_scope = self.precisions[method, k][:, :, round_, 0 if self.count_labelled else 1]
         return by_scope[..., [SCOPES.index(scope) for scope in scopes]].mean(axis=-1)
+
+    def paper(self, method: str, k: int | str, round_: int, scope: int) -> float:
+        """The value that the paper prints, or NaN. A user's own collection has none to compare with."""
+        stands_in = self.dataset in DATASETS
+        return PAPER.get((self.data, method, k, round_, scope), np.nan) if stands_in else np.nan
 
     def first_queries(self, count: int) -> "Results":
         return replace(self, precisions={key: array[:, :count] for key, array in self.precisions.items()})

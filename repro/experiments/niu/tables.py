@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from repro.experiments.niu.published import BATCH_SIZES, PAPER, TABLE_SCOPES
+from repro.experiments.niu.published import BATCH_SIZES, TABLE_SCOPES
 from repro.experiments.niu.study import CANDIDATES, ROWS, Results, Study
 from repro.experiments.run import Run
 from repro.experiments.tables import Table
@@ -19,7 +19,7 @@ LAYOUTS: dict[int, tuple[str, str, int, tuple[int | str, ...], tuple[int, ...]]]
 
 def cells(results: Results, number: int) -> pd.DataFrame:
     """A row per cell. `sd` is across queries, and `unlabelled` leaves the labelled pictures out."""
-    _, data, round_, batch_sizes, scopes = LAYOUTS[number]
+    _, _, round_, batch_sizes, scopes = LAYOUTS[number]
 
     def per_query(results: Results, method: str, k: int | str, scope: int) -> np.ndarray:
         sizes = [k] if isinstance(k, int) else BATCH_SIZES
@@ -34,7 +34,7 @@ def cells(results: Results, number: int) -> pd.DataFrame:
             "batch_size": k,
             "value": (values := per_query(results, method, k, scope)).mean(),
             "sd": values.std(ddof=1),
-            "paper": PAPER.get((data, method, k, round_, scope), np.nan),
+            "paper": results.paper(method, k, round_, scope),
             "unlabelled": per_query(results.unlabelled(), method, k, scope).mean(),
         }
         for method in ROWS
@@ -61,8 +61,8 @@ def save(run: Run, results: Results, number: int) -> Table:
     values = wide["value"][order].astype(float).round(3)
     caption = (
         f"Niu, Table {name}. {what} after round {round_} on {results.dataset}, labelled pictures included."
-        " The paper's value is in brackets; our best is bold."
-    )
+        " Our best is bold."
+    ) + (" The paper's value is in brackets." if rows["paper"].notna().any() else "")
     table = Table(wide["text"][order], caption, bold=values == values.max())
     return run.save_table(f"niu_table{number}", rows.drop(columns=["column", "text"]), table)
 

@@ -1,14 +1,14 @@
 """The default ranker: a Gaussian process, with its settings chosen once on development data."""
 
 import numpy as np
-from scipy.special import expit
 
+from repro.feedback.calibration import chances
 from repro.feedback.process import Process
 from repro.feedback.state import State
 
-PRIOR_MEAN = -0.9
-NOISE = 0.06
-WORDS_LIFT = 1.4  # what the best match of a prior adds to the mean
+PRIOR_MEAN = -1.0
+NOISE = 0.04
+WORDS_LIFT = 1.5  # what the best match of a prior adds to the mean
 
 
 def posterior(state: State) -> Process:
@@ -28,4 +28,4 @@ def exact(state: State) -> np.ndarray:
 
 def probabilities(state: State) -> np.ndarray:
     """The chance that each row is relevant."""
-    return expit(7 * posterior(state).mean.astype(float))
+    return chances(posterior(state))

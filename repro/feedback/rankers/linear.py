@@ -6,7 +6,7 @@ from repro.feedback.rankers.start import one_class_scores
 from repro.feedback.state import State
 
 NEGATIVE_WEIGHT = 0.5
-LOGISTIC_C = 10.0
+LOGISTIC_C = 30.0
 
 
 def rocchio(state: State) -> np.ndarray:
@@ -26,6 +26,6 @@ def logistic(state: State) -> np.ndarray:
     if not state.evidence.has_both_classes:
         return one_class_scores(state)
     points = state.pool.blend.directions(state.evidence.items)
-    model = LogisticRegression(C=LOGISTIC_C, solver="liblinear", dual=True, max_iter=10_000, random_state=0)
+    model = LogisticRegression(C=LOGISTIC_C, solver="liblinear", random_state=0)
     model.fit(points, state.evidence.signs)
     return state.pool.directions @ model.coef_[0].astype(np.float32) + model.intercept_[0]
