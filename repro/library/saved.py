@@ -73,7 +73,8 @@ class SavedSearch:
                 except ReproError:
                     raise
                 except (ValueError, LookupError, TypeError, AttributeError) as error:
-                    if not line.endswith(b"\n"):
+                    # With carriage returns in it, this is many lines, which a writer must not discard.
+                    if not line.endswith(b"\n") and b"\r" not in line:
                         break  # Still being written, or cut off by a crash.
                     number = self.log.read_bytes().count(b"\n", 0, self._offset) + 1
                     raise ReproError(f"Line {number} of {self.log} is damaged: {error!r}") from error

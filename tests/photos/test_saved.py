@@ -52,16 +52,17 @@ def test_a_crash_at_any_byte_loses_only_the_line_being_written():
         ('"version": 1', '"version": 2', "version 2"),
         ("cbir-repro search", "other", "not a saved search"),
         ('"relevant"', "relevant", "Line 2 "),
+        ("\n", "\r", "Line 1 "),
         (A, "../../elsewhere", "Line 2 "),
     ],
 )
 def test_a_log_that_cannot_be_read_is_named_and_left_alone(old, new, message):
     saved = SavedSearch("s")
     add(saved, {A: "relevant"})
-    saved.log.write_text(content := saved.log.read_text().replace(old, new))
+    saved.log.write_bytes(content := saved.log.read_text().replace(old, new).encode())
     with pytest.raises(ReproError, match=message):
         add(SavedSearch("s"), {B: "skip"})
-    assert saved.log.read_text() == content
+    assert saved.log.read_bytes() == content
 
 
 def test_two_processes_lose_no_answer():
