@@ -29,7 +29,8 @@ def line(row: Row) -> str:
         if row.target:
             goal = f"{row.target:,g}x" if row.target >= 1 else f"within {1 / row.target:.2g}x"
             target = f"{goal}: {'met' if speed_up >= row.target else '**missed**'}"
-    return f"| {row.work} | {cost(row.ours)} | {row.peer_name} | {cost(row.peer)} | {ratio} | {target} | {row.note} |"
+    cells = [row.work, cost(row.ours), row.peer_name, cost(row.peer), ratio, target, row.note]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:

@@ -48,4 +48,4 @@ def crops() -> Collection:
             left, top = random.uniform(0, [photograph.width - width, photograph.height - height])
             pictures.append(photograph.resize(CROP_SIZE, box=(left, top, left + width, top + height)))
     labels = np.repeat(np.arange(len(PHOTOGRAPHS)), CROPS_PER_PHOTOGRAPH)
-    return Collection.from_pixels("crops", np.stack(pictures), labels, list(PHOTOGRAPHS))
+    return Collection.from_pixels("crops", np.array(pictures), labels, list(PHOTOGRAPHS))

@@ -26,7 +26,7 @@ def location(manifest: Manifest) -> Path:
 
 
 def fetch(manifest: Manifest) -> dict[Path, str]:
-    """Return the data set's files with their SHA-256, from the cache or the first source that has them right."""
+    """The data set's files with their SHA-256, from the cache or the first source that has them right."""
     folder = location(manifest)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):

@@ -27,7 +27,7 @@ img {{ max-width: 100% }}
 
 
 def write_front_page(out: Path) -> Path:
-    """Write `tables.md`, every table and figure, and `index.html`, which adds the report and the departures."""
+    """Write `tables.md`, every table and figure, and `index.html`, which adds report and departures."""
     parts = ["# Tables and figures\n"]
     for file in sorted([*out.glob("tables/*.md"), *out.glob("figures/*.png")], key=_reading_order):
         if not file.name.startswith(("report_", ".")):
@@ -39,11 +39,11 @@ def write_front_page(out: Path) -> Path:
         scratch.write_text("\n".join(parts), "utf-8")
 
     pages = [out / "report.md", out / "tables.md", shipped("docs") / "departures.md"]
-    body = mistune.html("\n".join(page.read_text("utf-8") for page in pages if page.is_file()))
+    content = mistune.html("\n".join(page.read_text("utf-8") for page in pages if page.is_file()))
     names = sorted(file.name for file in out.glob("notebooks/*.ipynb"))
     notebooks = "".join(f'<li><a href="notebooks/{quote(name)}">{escape(name)}</a></li>' for name in names)
     with atomic(out / "index.html") as scratch:
-        scratch.write_text(PAGE.format(body=body, notebooks=notebooks), "utf-8")
+        scratch.write_text(PAGE.format(body=content, notebooks=notebooks), "utf-8")
     return out / "index.html"
 
 

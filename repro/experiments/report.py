@@ -1,5 +1,6 @@
 """The replication report: both papers' claims, judged by one rule."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from math import inf
@@ -55,9 +56,8 @@ def verdicts(run: Run, claims: Sequence[Claim]) -> Table:
     """A row per claim."""
     rows = []
     for claim in claims:
-        supported = sum(comparison.supported for comparison in claim.comparisons)
-        refuted = sum(comparison.refuted for comparison in claim.comparisons)
-        deciding = claim.deciding
+        count, deciding = Counter(c.outcome for c in claim.comparisons), claim.deciding
+        tally = f"{count['supported']} supported, {count['refuted']} refuted, {count['open']} open"
         paper = "" if deciding.paper is None else f"; paper {deciding.paper:{_format(claim)}}"
         rows.append(
             {
@@ -65,17 +65,15 @@ def verdicts(run: Run, claims: Sequence[Claim]) -> Table:
                 "text": claim.text,
                 "verdict": claim.verdict,
                 "paper's evidence": claim.evidence,
+                "ours": f"{tally}; needs {claim.required}",
+                "deciding comparison": f"{deciding.label}: {deciding.ours:{_format(claim)}}{paper}",
             }
-            | {
-                "ours": f"{supported} supported, {refuted} refuted of {len(claim.comparisons)}; needs {claim.required}"
-            }
-            | {"deciding comparison": f"{deciding.label}: {deciding.ours:{_format(claim)}}{paper}"}
         )
     cells = pd.DataFrame(rows)
     view = cells.set_index("claim")
     caption = (
-        "H: Howe, in points of % area or as a ratio of times. N: Niu, Cheng and Lu, in precision. The deciding"
-        " comparison is the weakest one that the claim needs, with our 95% interval."
+        "H: Howe, in points of % area or as a ratio of times. N: Niu, Cheng and Lu, in precision. The"
+        " deciding comparison is the weakest one that the claim needs, with our 95% interval."
     )
     return run.save_table("report_verdicts", cells, Table(view, caption, view.eq(view["verdict"], axis=0)))
 

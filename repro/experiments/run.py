@@ -32,7 +32,7 @@ class Run:
 
     @classmethod
     def from_notebook(cls, namespace: Mapping[str, Any]) -> "Run":
-        """Take the parameters from a notebook's `globals()`, refusing any that papermill only warned about."""
+        """Take the parameters from a notebook's `globals()`, refusing any that papermill warned about."""
         cells = namespace.get("In", [])
         for position, cell in enumerate(cells):
             if cell.startswith("# Parameters\n"):
@@ -75,7 +75,7 @@ class Run:
             return run_grid(function, cells, description, shared)
 
     def save_table(self, name: str, cells: pd.DataFrame, table: Table) -> Table:
-        """Write `cells`, a row per cell, as CSV, and `table` as Markdown and LaTeX. Returns it for display."""
+        """Write `cells`, a row per cell, as CSV, and `table` as Markdown and LaTeX. Returns `table`."""
         if self.demo:
             table = replace(table, caption=f"{DEMO_NOTICE} {table.caption}")
         rows = cells.map(_inert)

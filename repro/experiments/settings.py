@@ -26,8 +26,7 @@ class Settings(BaseModel):
     digits: str = "usps"
     queries_per_class: PositiveInt = 10
     tuning_queries: PositiveInt = 150  # in all, from the even-numbered classes
-    sweep_queries_per_class: PositiveInt = 3  # on the photos, for ablations and sensitivity
-    leaderboard_queries_per_class: PositiveInt = 5  # on the photos
+    sweep_queries_per_class: PositiveInt = 5  # on the photos, for ablations and sensitivity
     leaderboard_features: list[str] = ["color_texture", "classic", "dinov2"]
 
     # Howe
@@ -56,7 +55,6 @@ PROFILES: dict[str, dict[str, Any]] = {
         "queries_per_class": 2,
         "tuning_queries": 6,
         "sweep_queries_per_class": 1,
-        "leaderboard_queries_per_class": 1,
         "leaderboard_features": ["color_texture", "classic"],
     },
     "paper": {},
@@ -86,7 +84,7 @@ def assigned_names(cell: str) -> list[str]:
 
 
 def _parse(name: str, value: Any) -> Any:
-    """Undo papermill's guesses: it passes `[1, 2]` and `false` as text, and a folder named 2027 as a number."""
+    """Undo papermill's guesses: it passes `[1, 2]` and `false` as text, and a name like 2027 as a number."""
     if look_up(Settings.model_fields, name, "parameter").annotation in (str, str | None):
         return value if isinstance(value, bool | list | dict) else str(value)
     try:

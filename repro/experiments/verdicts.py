@@ -10,11 +10,12 @@ import numpy as np
 RESAMPLES = 2000
 
 RULE = """\
-A claim is a set of comparisons, and says in which range each paired difference lies: above zero for "better",
-within a stated margin for "level". A comparison is **supported** when its 95% interval lies inside that range,
-and **refuted** when it lies wholly outside. A claim **holds** when enough of its comparisons are supported: all
-of them, unless the paper gives a count. It **does not hold** when so many are refuted that the rest cannot be
-enough. Otherwise it is **inconclusive**. Intervals are not widened for the number of comparisons."""
+A claim is a set of comparisons, and says in which range each paired difference lies: above zero for
+"better", within a stated margin for "level". A comparison is **supported** when its 95% interval lies
+inside that range, and **refuted** when it lies wholly outside. A claim **holds** when enough of its
+comparisons are supported: all of them, unless the paper gives a count. It **does not hold** when so many
+are refuted that the rest cannot be enough. Otherwise it is **inconclusive**. Intervals are not widened
+for the number of comparisons."""
 
 
 class Estimate(NamedTuple):

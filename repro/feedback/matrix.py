@@ -52,7 +52,7 @@ def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarra
     """The `count` available rows with the smallest values, smallest first."""
     values = np.where(available, values, np.inf)
     if count == 1:
-        rows = values.argmin(keepdims=True)
+        rows = values.argmin(axis=0, keepdims=True)
     else:
         rows = np.argpartition(values, min(count, len(values)) - 1)[:count]
         rows = rows[np.lexsort((rows, values[rows]))]

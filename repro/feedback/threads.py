@@ -18,7 +18,7 @@ def over_rows(loop: Callable[..., None], n_rows: int, n_labels: int, *arguments:
     if n_rows * n_labels < WORTH_THREADS:
         loop(0, n_rows, *arguments)
         return
-    n_threads = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    n_threads = numba.config.NUMBA_NUM_THREADS
     step = -(-n_rows // (n_threads * BLOCK)) * BLOCK
     with ThreadPoolExecutor(n_threads) as threads:
         list(threads.map(lambda row: loop(row, min(row + step, n_rows), *arguments), range(0, n_rows, step)))

@@ -31,7 +31,10 @@ class Board:
 
     study: Study
     budget: int
-    queries: np.ndarray  # (class, query)
+
+    @cached_property
+    def queries(self) -> np.ndarray:
+        return self.study.queries()
 
     @property
     def title(self) -> str:
@@ -65,7 +68,5 @@ class Board:
 
 def boards(run: Run) -> list[Board]:
     """The digits, then the photos under each of the run's features."""
-    digits = Study(run, "digits")
-    photos = [Study(run, "photos", features) for features in run.settings.leaderboard_features]
-    per_class = run.settings.leaderboard_queries_per_class
-    return [Board(digits, 30, digits.queries()), *(Board(s, 50, s.queries(per_class)) for s in photos)]
+    photos = (Board(Study(run, "photos", features), 50) for features in run.settings.leaderboard_features)
+    return [Board(Study(run, "digits"), 30), *photos]

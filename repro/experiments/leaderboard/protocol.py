@@ -53,14 +53,14 @@ def play(
                     if spent > K:
                         user.play_round(search, K, one_by_one)
                     record = {"query": query, "condition": condition, "method": name, "labels": spent}
-                    record["value"] = _score(search, search.scores, relevant, held_out)
+                    record["value"] = score(search, search.scores, relevant, held_out)
                     record["found"] = sum(relevant[row] for row, said in search.labels.items() if said)
                     if condition == "whole" and settings["sampler"] == "exact":
                         record |= _calibration(search, relevant)
                     if condition == "whole" and spent == budget:
                         for ranker in RANKERS if name == "exact" else ["exact"]:
                             scores = search.state.fitted(RANKERS[ranker]).astype(float)
-                            record[f"ranked by {ranker}"] = _score(search, scores, relevant, held_out)
+                            record[f"ranked by {ranker}"] = score(search, scores, relevant, held_out)
                     records.append(record)
     return records
 
@@ -71,7 +71,10 @@ def _held_out_half(labels: np.ndarray, query: int, seed: int) -> np.ndarray:
     return by_class[1 - np.flatnonzero(by_class == query)[0] % 2 :: 2]
 
 
-def _score(search: Search, scores: np.ndarray, relevant: np.ndarray, held_out: np.ndarray) -> float:
+def score(
+    search: Search, scores: np.ndarray, relevant: np.ndarray, held_out: np.ndarray | tuple[()] = ()
+) -> float:
+    """Average precision over the held-out rows, or else over the whole pool."""
     if len(held_out):
         return average_precision(relevant[held_out], scores[held_out])
     # For every method alike, what the user confirmed comes first and what they rejected comes last.

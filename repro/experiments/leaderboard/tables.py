@@ -20,8 +20,8 @@ def standings(board: Board) -> Table:
         "positives found": {method: board.values(method, measure="found") for method in ENTRIES},
     }
     caption = (
-        f"{board.title}, {board.queries.size} queries. Mean average precision, with the paired difference from"
-        " exact and its 95% interval. No setting was chosen on the odd-numbered classes."
+        f"{board.title}, {board.queries.size} queries. Mean average precision, with the paired difference"
+        " from exact and its 95% interval. No setting was chosen on the odd-numbered classes."
     )
     name = f"leaderboard_{board.study.data}_{board.study.features}"
     return _save(name, caption, {heading: (board, values) for heading, values in columns.items()})
@@ -64,16 +64,16 @@ def calibration(boards: Sequence[Board]) -> Table:
             )
     cells = pd.DataFrame(rows)
     caption = (
-        "Calibration on the odd-numbered classes, when the budget is spent. Relevant pictures without a label,"
-        " their estimate, the ratio of the two (each plus one) and the share of queries where it is within a"
-        " factor of 2; then the expected calibration error of the probabilities, per unlabelled picture."
+        "Calibration on the odd-numbered classes, when the budget is spent. Relevant pictures without a"
+        " label, their estimate, the ratio of the two (each plus one) and the share of queries where it is"
+        " within a factor of 2; then the probabilities' expected calibration error, per unlabelled picture."
     )
     table = Table(cells.set_index(["data", "method"]).map("{:.3g}".format), caption)
     return boards[0].study.run.save_table("leaderboard_calibration", cells, table)
 
 
 def chance_bins(board: Board, method: str) -> np.ndarray:
-    """Pictures, predicted relevant ones and truly relevant ones per bin of probability, on the odd classes."""
+    """Per bin of probability, on the odd classes: pictures, predicted and truly relevant ones."""
     records = board.records
     chosen = (records["method"] == method) & (records["labels"] == board.budget)
     chosen &= records["query"].isin(board.queries[1::2].ravel())

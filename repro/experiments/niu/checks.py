@@ -45,8 +45,9 @@ def ablations(digits: Study, photos: Study) -> Table:
     cells = pd.DataFrame(rows)
     view = cells.pivot_table("text", "method", "column", aggfunc="first", sort=False)
     caption = (
-        "Precision averaged over scopes 10 to 100 at the last round, with the paired difference from the method"
-        " and its 95% interval. Digits: k = 10, round 2. Photos: k = 20, round 4. The same SVM ranks for all."
+        "Precision averaged over scopes 10 to 100 at the last round, with the paired difference from the"
+        " method and its 95% interval. Digits: k = 10, round 2. Photos: k = 20, round 4. The same SVM ranks"
+        " for all. The columns count all pictures, or only unlabelled ones."
     )
     return digits.run.save_table(
         "report_ablations", cells.drop(columns=["text", "column"]), Table(view, caption)

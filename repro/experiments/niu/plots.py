@@ -65,4 +65,4 @@ def _mark_labels(axes: Axes, points: np.ndarray, labels: dict[int, bool]) -> Non
     for relevant, marker, name in ((True, "P", "labelled relevant"), (False, "X", "labelled not relevant")):
         rows = [row for row, label in labels.items() if label == relevant]
         colour = "navy" if relevant else "darkred"
-        axes.scatter(*points[rows].T, marker=marker, s=110, c=colour, ec="white", label=name)
+        axes.scatter(points[rows, 0], points[rows, 1], marker=marker, s=110, c=colour, ec="white", label=name)

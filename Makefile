@@ -1,0 +1,39 @@
+# Needs only make and Python 3.11 or later. Each target first sets up the virtual environment.
+PYTHON ?= python3
+VENV ?= .venv
+PIP_FLAGS ?=
+BIN := $(VENV)/bin
+
+.PHONY: demo paper extended find lab test lint bench
+
+demo paper: $(VENV)/.has-base
+	$(BIN)/repro reproduce --profile $@
+
+extended: $(VENV)/.has-deep
+	$(BIN)/repro reproduce --profile $@
+
+find: $(VENV)/.has-base
+	$(BIN)/repro find
+
+lab: $(VENV)/.has-base
+	$(BIN)/jupyter lab notebooks
+
+test: $(VENV)/.has-test
+	$(BIN)/pytest
+
+lint: $(VENV)/.has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.has-bench $(VENV)/.has-deep $(VENV)/.has-test
+	$(BIN)/python -m benchmarks
+
+$(VENV)/.has-base: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install $(PIP_FLAGS) -e .
+	touch $@
+
+$(VENV)/.has-%: $(VENV)/.has-base
+	$(BIN)/pip install $(PIP_FLAGS) -e ".[$*]"
+	touch $@
