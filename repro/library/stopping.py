@@ -5,6 +5,7 @@ from typing import NamedTuple
 from repro.library.photo_search import PhotoSearch, Results
 
 DRY_RUN = 24
+LONG_DRY_RUN = 96
 LABELS_TO_TRUST = 48
 MANY = 300
 
@@ -26,9 +27,16 @@ def stop_cue(photos: PhotoSearch, results: Results) -> Cue:
     # With nothing predicted, the most doubtful pictures are also the likeliest ones.
     guessing = collecting or photos.settings["sampler"] == "exact"
     if guessing and not len(results.predicted) and (dry := _dry_run(photos)) >= DRY_RUN:
-        return Cue(True, f"You can stop: none of the last {dry} best guesses was relevant.")
+        # An untypical first example also gives a dry run, but then the model still expects many more.
+        if dry >= LONG_DRY_RUN or results.missed < max(2, len(results.confirmed) / 4):
+            return Cue(True, f"You can stop: none of the last {dry} best guesses was relevant.")
+        return Cue(
+            False, f"None of the last {dry} was relevant, but there may be more. Another example helps."
+        )
     found = len(results.confirmed) + len(results.predicted)
-    if len(photos.search.labels) >= LABELS_TO_TRUST and results.wrong + results.missed < found / 20:
+    # Collecting never probes the doubtful pictures, so it leaves the model too sure of itself.
+    taught = not collecting and len(photos.search.labels) >= LABELS_TO_TRUST
+    if taught and results.wrong + results.missed < found / 20:
         return Cue(True, "You can stop: the model expects fewer than 1 mistake in 20 results.")
     unseen = photos.search.unseen_relevant
     text = f"Keep going: the model expects {f'about {unseen:,.0f}' if unseen >= 1.5 else 'few'} more."

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import papermill
 import pytest
 
@@ -80,14 +81,18 @@ def test_the_notebook_shows_the_widget(tmp_path):
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
 
 
-def test_pictures_rejected_while_browsing_are_no_reason_to_stop(make_folder):
-    photos = PhotoSearch(make_folder(numbers=range(30)), features="color_texture")
-    photos.configure(grid=30, cutoff=1)
+def test_a_dry_run_counts_only_guesses_and_must_be_long_while_many_are_expected(make_folder):
+    photos = PhotoSearch(make_folder(numbers=range(50)), features="color_texture")
+    photos.configure(grid=32, cutoff=1)
+
+    def stops(expected):
+        results = photos.results()
+        chances = np.full(150, expected / len(results.below))
+        return stop_cue(photos, results._replace(probabilities=chances)).stop
+
     photos.answer({photos.grid[0]: "relevant"})
-    photos.answer_rest("irrelevant")
-    assert not stop_cue(photos, photos.results()).stop
-    photos.answer_rest("irrelevant")
-    assert stop_cue(photos, photos.results()) == (
-        True,
-        "You can stop: none of the last 30 best guesses was relevant.",
-    )
+    outcomes = []
+    for _ in range(4):  # The first grid was chosen before there was anything to go on.
+        photos.answer_rest("irrelevant")
+        outcomes.append((stops(expected=1), stops(expected=20)))
+    assert outcomes == [(False, False), (True, False), (True, False), (True, True)]
