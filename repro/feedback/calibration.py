@@ -20,5 +20,10 @@ def chances(process: Process) -> np.ndarray:
     # Two imagined labels of each kind steady the averages while real ones are few.
     shift = -4.4 - 3.7 * positives.sum() / (len(positives) + 2)
     shift -= 3.5 * (negatives.sum() - 1) / (len(negatives) + 2)
-    shift -= 5.9 * min(float(np.median(process.mean)), 0) + 0.76 * np.log(len(process.mean) / 10_000)
+    typical = float(np.median(process.mean))
+    if (
+        len(negatives) > 2
+    ):  # Only against some rejections does a high median show that most rows are relevant.
+        typical = min(typical, 0)
+    shift -= 5.9 * typical + 0.76 * np.log(len(process.mean) / 10_000)
     return expit(10.9 * process.mean.astype(float) + shift)

@@ -11,6 +11,7 @@ from repro.feedback.evidence import Evidence, Item
 from repro.feedback.threads import BLOCK, over_rows
 
 KEPT_CELLS = 2**27
+TILE = 16  # labels whose blocks fit the first cache together
 
 
 class Kernel(Protocol):
@@ -186,28 +187,42 @@ def _update(
     real = columns.dtype.type
     for start in range(begin, end, BLOCK):
         stop = min(start + BLOCK, end)
+        if fresh:
+            for tile in range(first, len(columns), TILE):
+                _subtract_explained(columns, factor, tile, min(tile + TILE, len(columns)), start, stop)
         block = rows[start:stop]
         m, v = mean[block], variance[block]
         for label in range(first, len(columns)):
-            u = columns[label, start:stop]
-            if fresh:
-                f = factor[label]
-                for j in range(0, label - label % 4, 4):  # Four at a time saves three of four stores.
-                    a, b = columns[j, start:stop], columns[j + 1, start:stop]
-                    c, d = columns[j + 2, start:stop], columns[j + 3, start:stop]
-                    fa, fb, fc, fd = real(f[j]), real(f[j + 1]), real(f[j + 2]), real(f[j + 3])
-                    for i in range(len(u)):
-                        u[i] -= fa * a[i] + fb * b[i] + fc * c[i] + fd * d[i]
-                for j in range(label - label % 4, label):
-                    a, fa = columns[j, start:stop], real(f[j])
-                    for i in range(len(u)):
-                        u[i] -= fa * a[i]
-                scale = real(1 / f[label])
-                for i in range(len(u)):
-                    u[i] *= scale
-            surprise = real(surprises[label])
+            u, surprise = columns[label, start:stop], real(surprises[label])
             for i in range(len(u)):
                 m[i] += surprise * u[i]
                 v[i] = max(v[i] - u[i] * u[i], real(0))
         for i, row in enumerate(block):
             mean[row], variance[row] = m[i], v[i]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _subtract_explained(
+    columns: np.ndarray, factor: np.ndarray, first: int, last: int, start: int, stop: int
+) -> None:
+    """Forward substitution for the labels `first` to `last`: u_t = (k_t - sum_j F_tj u_j) / F_tt.
+
+    Earlier columns are read four at a time for all of these labels, yet each label's arithmetic has the
+    same order whichever others come with it.
+    """
+    real, span = columns.dtype.type, range(np.uint64(start), np.uint64(stop))
+    for j in range(0, last, 4):
+        for t in range(max(j, first), min(j + 4, last)):
+            for earlier in range(j, t):
+                weight = real(factor[t, earlier])
+                for i in span:
+                    columns[t, i] -= weight * columns[earlier, i]
+            scale = real(1 / factor[t, t])
+            for i in span:
+                columns[t, i] *= scale
+        for t in range(max(j + 4, first), last):
+            a, b = real(factor[t, j]), real(factor[t, j + 1])
+            c, d = real(factor[t, j + 2]), real(factor[t, j + 3])
+            for i in span:
+                first_two = a * columns[j, i] + b * columns[j + 1, i]
+                columns[t, i] -= first_two + c * columns[j + 2, i] + d * columns[j + 3, i]

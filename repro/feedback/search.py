@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from functools import partial
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -189,6 +189,6 @@ def _whole(what: str, value: Any, least: int = 0) -> int:
 
 def _truth(label: Any) -> bool:
     # bool("no") and bool(-1) are both True, which would silently teach the opposite.
-    if not isinstance(label, Integral | np.bool_) or label not in (0, 1):
+    if not isinstance(label, Real | np.bool_) or label not in (0, 1):
         raise ReproError(f"A label must be True or False, not {label!r}.")
     return bool(label)

@@ -1,6 +1,7 @@
 """The protocol of Niu, Cheng and Lu (Section IV-B) for a set of queries: the cells that are stored."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,8 +62,10 @@ def precisions(
 def cross_validated_width(rows: np.ndarray, seed: int, matrix: Any, labels: np.ndarray) -> float:
     """The beta at which an SVM best tells apart the classes of `rows`, by five-fold accuracy.
 
-    The candidates are powers of two times the mean squared distance, which also breaks ties.
+    The candidates are powers of two times the mean squared distance. Accuracy is often flat over most of
+    them, so of those within a standard error of the best, the one nearest to that distance wins.
     """
+    from scipy.stats import sem
     from sklearn.metrics.pairwise import euclidean_distances
     from sklearn.model_selection import KFold, cross_val_score
     from sklearn.svm import SVC
@@ -75,8 +78,8 @@ def cross_validated_width(rows: np.ndarray, seed: int, matrix: Any, labels: np.n
     distances = euclidean_distances(dense(matrix[rows]).astype(float), squared=True)
     model, folds = SVC(C=PENALTY, kernel="precomputed"), KFold(5, shuffle=True, random_state=seed)
 
-    def merit(factor: float) -> tuple[float, float]:
-        accuracy = cross_val_score(model, np.exp(-distances / (factor * unit)), labels[rows], cv=folds)
-        return accuracy.mean(), -abs(np.log2(factor))
-
-    return max(WIDTH_FACTORS, key=merit) * unit
+    kernels = (np.exp(-distances / (factor * unit)) for factor in WIDTH_FACTORS)
+    accuracies = np.array([cross_val_score(model, kernel, labels[rows], cv=folds) for kernel in kernels])
+    means = accuracies.mean(axis=1)
+    good = means >= means.max() - sem(accuracies[means.argmax()])
+    return min(compress(WIDTH_FACTORS, good), key=lambda factor: abs(np.log2(factor))) * unit
