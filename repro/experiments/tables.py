@@ -12,7 +12,7 @@ LATEX = LATEX_ESCAPE_RULES | {"±": r"$\pm$", "−": "$-$", "×": r"$\times$", "
 
 def markdown_text(text: object) -> str:
     """Text that Markdown shows as it is: class names can be any user's folder names."""
-    special = r"[\\`*|<>&$\[\]~]|(?<![^\W_])_|_(?![^\W_])"
+    special = r"[\\`*|<>&$~]|(?<=\])[(\[:]|(?<![^\W_])_|_(?![^\W_])"
     return re.sub(special, lambda match: f"&#{ord(match[0])};", " ".join(str(text).split()))
 
 
