@@ -151,7 +151,7 @@ def paper_against_ours(run: Run, digits: Results, photos: Results) -> Figure:
         if title.startswith("Howe"):
             axes.set(xscale="log", yscale="log")
         agreement = rows["paper"].rank().corr(rows["value"].rank()) if rows["value"].nunique() > 1 else 0
-        axes.legend(title=f"rank correlation {agreement:.2f}", fontsize="small", loc="lower right")
+        axes.legend(title=f"rank correlation {agreement:.2f}", fontsize="small")
     if run.demo:
         figure.supxlabel("The paper's values are for USPS and Corel.")
     return figure
