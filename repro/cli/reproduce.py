@@ -10,11 +10,11 @@ from repro.errors import ReproError
 def reproduce(
     words: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="[NOTEBOOK]... [-p NAME VALUE]...", help="Default: all notebooks of the profile."
-        ),
+        typer.Argument(metavar="NOTEBOOK", help="Default: all notebooks of the profile."),
     ] = None,
-    profile: Annotated[str, typer.Option(help="demo (no download), paper or extended.")] = "demo",
+    profile: Annotated[
+        str, typer.Option(metavar="NAME", help="demo (no download), paper or extended.")
+    ] = "demo",
     out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: results/PROFILE.")] = None,
     jobs: Annotated[int, typer.Option(metavar="N", help="Processes; -1 uses every core.")] = -1,
     scheduler: Annotated[

@@ -82,8 +82,8 @@ def _execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
             kernel_manager_class=_OwnKernel,
         )
     except papermill.PapermillExecutionError as error:
-        first_line = error.source.partition("\n")[0]
+        last_line = error.source.rpartition("\n")[2]
         raise ReproError(
-            f"{source.name} failed in cell [{error.exec_count}] ({first_line}). The traceback is in {target}."
+            f"{source.name} failed in cell [{error.exec_count}] (... {last_line}). The traceback is in {target}."
             f"\n{error.ename}: {error.evalue}"
         ) from None

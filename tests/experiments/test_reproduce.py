@@ -28,6 +28,7 @@ def demo(tmp_path_factory):
         patch.setenv("REPRO_MIRROR", str(folder / "nothing here"))
         done = run(folder, "reproduce")
     assert done.returncode == 0, done.stderr[-3000:]
+    assert "Warning" not in done.stderr, done.stderr[done.stderr.index("Warning") - 200 :][:1000]
     return folder / "results" / "demo"
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 from scipy.special import expit
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
@@ -120,3 +121,14 @@ def test_one_class_start_is_the_mean_kernel(clusters):
     search.label_many([0, 5], [True, True])
     expected = 2 * rbf_kernel(clusters[0], clusters[0][[0, 5]], gamma=1 / BETA).mean(axis=1) - 1
     np.testing.assert_allclose(search.scores, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [2, 10, 150])
+def test_logistic_ranker_equals_a_general_optimiser(count, clusters):
+    search = Search(clusters[0], "margin")
+    search.label_many(range(count), clusters[1][:count])
+    X, signs = np.c_[search.pool.directions, np.ones(200)], search.state.evidence.signs
+    best = minimize(
+        lambda w: np.logaddexp(0, -signs * (X[:count] @ w)).sum() + w @ w / 60, np.zeros(X.shape[1])
+    )
+    np.testing.assert_allclose(search.scores, X @ best.x, atol=2e-3)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from repro.feedback.logistic import logistic_weights
 from repro.feedback.rankers.start import one_class_scores
 from repro.feedback.state import State
 
@@ -21,11 +22,9 @@ def rocchio(state: State) -> np.ndarray:
 
 def logistic(state: State) -> np.ndarray:
     """The log odds of a logistic regression."""
-    from sklearn.linear_model import LogisticRegression
-
     if not state.evidence.has_both_classes:
         return one_class_scores(state)
-    points = state.pool.blend.directions(state.evidence.items)
-    model = LogisticRegression(C=LOGISTIC_C, solver="liblinear", random_state=0)
-    model.fit(points, state.evidence.signs)
-    return state.pool.directions @ model.coef_[0].astype(np.float32) + model.intercept_[0]
+    points = state.pool.blend.directions(state.evidence.items).astype(float)
+    # The added 1 is a constant feature, whose coefficient is the intercept.
+    weights = logistic_weights(points @ points.T + 1, state.evidence.relevant, 1 / LOGISTIC_C)
+    return state.pool.directions @ (weights @ points).astype(np.float32) + weights.sum()

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import expit
 
+from repro.feedback.logistic import logistic_weights
 from repro.feedback.matrix import smallest
 from repro.feedback.rankers.start import one_class_scores
 from repro.feedback.state import State
@@ -61,13 +62,10 @@ def _design(state: State, eigenpairs: int) -> np.ndarray:
 
 
 def _log_odds(state: State, to_labels: np.ndarray) -> np.ndarray:
-    from sklearn.linear_model import LogisticRegression
-
-    if not state.evidence.has_both_classes:
+    evidence = state.evidence
+    if not evidence.has_both_classes:
         return one_class_scores(state)
-    # A linear model on the kernel's square root has the kernel model's penalty, a'Ka.
-    values, axes = np.linalg.eigh(state.pool.rbf.between(state.evidence.items, state.evidence.items))
-    values, axes = values[values > 1e-8], axes[:, values > 1e-8]
-    model = LogisticRegression(C=1 / RIDGE, fit_intercept=False, solver="liblinear", random_state=0)
-    model.fit(axes * np.sqrt(values), state.evidence.signs)
-    return (axes @ (model.coef_[0] / np.sqrt(values))).astype(to_labels.dtype) @ to_labels
+    weights = logistic_weights(
+        state.pool.rbf.between(evidence.items, evidence.items), evidence.relevant, RIDGE
+    )
+    return weights.astype(to_labels.dtype) @ to_labels
