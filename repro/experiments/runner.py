@@ -84,6 +84,6 @@ def _execute(source: Path, target: Path, parameters: dict[str, Any]) -> None:
     except papermill.PapermillExecutionError as error:
         last_line = error.source.rpartition("\n")[2]
         raise ReproError(
-            f"{source.name} failed in cell [{error.exec_count}] (... {last_line}). The traceback is in {target}."
-            f"\n{error.ename}: {error.evalue}"
+            f"{source.name} failed in cell [{error.exec_count}] (... {last_line})."
+            f" The traceback is in {target}.\n{error.ename}: {error.evalue}"
         ) from None
