@@ -68,8 +68,10 @@ def calibration(boards: Sequence[Board]) -> Table:
         " label, their estimate, the ratio of the two (each plus one) and the share of queries where it is"
         " within a factor of 2; then the probabilities' expected calibration error, per unlabelled picture."
     )
-    table = Table(cells.set_index(["data", "method"]).map("{:.3g}".format), caption)
-    return boards[0].study.run.save_table("leaderboard_calibration", cells, table)
+    view = cells.set_index(["data", "method"]).map(
+        lambda number: f"{number:,.0f}" if number >= 10 else f"{number:.2g}"
+    )
+    return boards[0].study.run.save_table("leaderboard_calibration", cells, Table(view, caption))
 
 
 def chance_bins(board: Board, method: str) -> np.ndarray:
