@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,8 @@ def pytest_configure(config):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real_data") and not os.environ.get("REPRO_MIRROR"):
         pytest.skip("REPRO_MIRROR is not set")
+    if item.get_closest_marker("browser") and not shutil.which("chromium"):
+        pytest.skip("chromium is not on the path")
 
 
 @pytest.fixture(scope="session", autouse=True)
