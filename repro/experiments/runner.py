@@ -32,7 +32,9 @@ class _OwnKernel(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}", "--log-level=CRITICAL"]
-        return KernelSpec(argv=argv, language="python", display_name="Python 3")
+        # A kernel ends before joblib's idle workers. Their tracker then tidies up, and would announce it.
+        env = {"PYTHONWARNINGS": "ignore:resource_tracker"}
+        return KernelSpec(argv=argv, env=env, language="python", display_name="Python 3")
 
 
 def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
