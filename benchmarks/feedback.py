@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.harness import Row, Timing, case, measure
-from repro.experiments.metrics import average_precision
-from repro.feedback import Pool, Search, process
+from repro.evaluation import average_precision
+from repro.feedback import Pool, Search, gaussian_process
 
 WIDTH = 384
 
@@ -144,11 +144,11 @@ def million() -> Iterator[Row]:
         pool, found, count = search.pool, average_precision(truth, search.scores), len(search.answers)
         del search, play
 
-    limit, process.KEPT_CELLS = process.KEPT_CELLS, 2**30
+    limit, gaussian_process.KEPT_CELLS = gaussian_process.KEPT_CELLS, 2**30
     loss = average_precision(truth, played(count, pool)[0].scores) - found
-    process.KEPT_CELLS = limit
+    gaussian_process.KEPT_CELLS = limit
     note = f"average precision at 1,000 labels {found:.4f}; settling loses {loss:+.4f}"
-    yield Row("Preparing that pool, once", measure(lambda: Pool(X).blend, 1, warm_up=False), note=note)
+    yield Row("Preparing that pool, once", measure(lambda: Pool(X).manifold, 1, warm_up=False), note=note)
 
 
 @case

@@ -20,9 +20,10 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.harness import Row, Timing, case, measure
 from repro import datasets, features
-from repro.datasets.folder import Folder, identify
+from repro.datasets.folder import Folder
+from repro.datasets.reading import identify
 from repro.features import deep
-from repro.features.store import Store
+from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.commands import indexed
 from repro.parallel import workers
@@ -156,13 +157,13 @@ def _pretend_indexed(root: Path, count: int) -> None:
     for name in names:
         (root / name).write_bytes(header.getvalue()[:54] + random.bytes(16 * 12 * 3))
     entries = [(name, identify(root / name)) for name in names]
-    Folder(root).record(entries)
+    Folder(root).record(dict(entries))
     centres = random.standard_normal((count // 100, 768), np.float32)
     vectors = (
         centres[number % len(centres)] + random.standard_normal(768, np.float32) for number in range(count)
     )
-    Store.of("dinov2").add(
-        (entry.id, vector.tobytes()) for (_, entry), vector in zip(entries, vectors, strict=True)
+    VectorStore("dinov2").add(
+        (entry.id, vector[None]) for (_, entry), vector in zip(entries, vectors, strict=True)
     )
     indexed(root)
 

@@ -4,18 +4,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from repro import datasets, features, widgets
+    from repro import datasets, features, library, parallel, widgets
     from repro.boosting import FBoost, VBoost
     from repro.errors import ReproError
+    from repro.evaluation import Method, compare, cross_validate, simulate, tune
     from repro.feedback import Search
     from repro.images import load_image
 
-__all__ = ["FBoost", "ReproError", "Search", "VBoost", "datasets", "features", "load_image", "widgets"]
+__all__ = [
+    "FBoost",
+    "Method",
+    "ReproError",
+    "Search",
+    "VBoost",
+    "compare",
+    "cross_validate",
+    "datasets",
+    "features",
+    "library",
+    "load_image",
+    "parallel",
+    "simulate",
+    "tune",
+    "widgets",
+]
 
 _HOMES = {
     "FBoost": "boosting",
     "VBoost": "boosting",
     "Search": "feedback",
+    **dict.fromkeys(["Method", "compare", "cross_validate", "simulate", "tune"], "evaluation"),
     "ReproError": "errors",
     "load_image": "images",
 }

@@ -1,32 +1,54 @@
 """Map a function over items with joblib, on this machine's cores or on a Dask cluster."""
 
+import pickle
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+import joblib
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
+from repro import by_value, storage
 from repro.errors import ReproError
+from repro.fingerprint import fingerprint
 
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 
-_workers: ContextVar[tuple[int, str | None]] = ContextVar("workers", default=(-1, None))
+_default: tuple[int, str | None] = (-1, None)
+_workers: ContextVar[tuple[int, str | None]] = ContextVar("workers")
 
 
 @contextmanager
 def workers(jobs: int = -1, scheduler: str | None = None) -> Iterator[None]:
     """Within the block, use `jobs` processes (-1: every core), or the Dask cluster at `scheduler`."""
-    token = _workers.set((jobs, scheduler))
+    token = _workers.set(_checked(jobs, scheduler))
     try:
         yield
     finally:
         _workers.reset(token)
+
+
+def use_workers(jobs: int = -1, scheduler: str | None = None) -> None:
+    """Like `workers`, but from now on, as a notebook needs."""
+    global _default
+    _default = _checked(jobs, scheduler)
+
+
+def on_cluster() -> bool:
+    """Whether work goes to a Dask cluster."""
+    return _workers.get(_default)[1] is not None
+
+
+def thread_count() -> int:
+    """How many threads one computation may use: as many as BLAS, and so one inside a worker."""
+    limits = (pool["num_threads"] for pool in _thread_pools(len(sys.modules)).select(user_api="blas").info())
+    return min(limits, default=joblib.cpu_count())
 
 
 def connect(scheduler: str) -> Any:
@@ -49,36 +71,104 @@ def connect(scheduler: str) -> Any:
 
 def parallel_map(
     function: Callable[..., T],
-    items: Sequence[Any],
-    description: str | None,
+    tasks: Sequence[Mapping[str, Any]],
+    description: str | None = None,
+    shared: Mapping[str, Any] | None = None,
+    threads: bool = False,
+) -> Iterator[T]:
+    """Yield `function(**task, **shared)` for each task, in order, under a progress bar if it is described.
+
+    The `shared` values, which are data and not code, reach each worker once: memory-mapped locally, and
+    broadcast on a cluster. With `threads`, local workers are threads of this process.
+    """
+    if not tasks:
+        return
+    (jobs, scheduler), shared = _workers.get(_default), dict(shared or {})
+    jobs = 1 if len(tasks) == 1 else joblib.effective_n_jobs(jobs)
+    calls: Any = (partial(function, **task) for task in tasks)
+    if scheduler or (jobs > 1 and not threads):
+        try:
+            by_value.dumps(
+                [function, *(value for task in tasks for value in task.values() if _is_code(value))]
+            )
+            calls = (partial(_unpack_and_call, by_value.dumps(call)) for call in calls)
+        except (pickle.PicklingError, TypeError, RuntimeError) as error:
+            print(
+                f"Using this process alone, since workers cannot be sent the work: {error}", file=sys.stderr
+            )
+            jobs, scheduler = 1, None
+    # Binding the task keeps joblib from parking it on one Dask worker, where it would die with that worker.
+    delayed = (joblib.delayed(partial(_on_one_thread, call))(**shared) for call in calls)
+    with _pool(jobs, scheduler, threads, list(shared.values())) as pool:
+        yield from tqdm(pool(delayed), description, len(tasks), disable=description is None, delay=2)
+
+
+def cached_map(
+    function: Callable[..., T],
+    tasks: Sequence[Mapping[str, Any]],
+    description: str | None = None,
     shared: Mapping[str, Any] | None = None,
 ) -> Iterator[T]:
-    """Yield `function(item, **shared)` for each item, in order, under a progress bar if it is described.
+    """Like `parallel_map`, but each result is stored as it arrives, and none is computed twice.
 
-    The `shared` values reach each worker once: memory-mapped locally, broadcast on a cluster.
+    A result's key is the `fingerprint` of the function and its arguments. One without a key is not stored.
     """
-    if not items:
-        return
-    shared = dict(shared or {})
-    # Binding the item keeps joblib from parking it on one Dask worker, where it would die with that worker.
-    tasks = (delayed(partial(_on_one_thread, function, item))(**shared) for item in items)
-    with _pool(len(items), list(shared.values())) as pool:
-        yield from tqdm(pool(tasks), desc=description, total=len(items), disable=description is None)
+    common = fingerprint((function, shared))
+    keys = {id(value): value for task in tasks for value in task.values()}
+    keys = {identity: fingerprint(value) for identity, value in keys.items()}
+    files = []
+    for task in tasks:
+        own = {name: keys[id(value)] for name, value in task.items()}
+        is_keyed = common and None not in own.values()
+        files.append(storage.cache_dir() / "results" / f"{common}" / joblib.hash(own) if is_keyed else None)
+    stored = [bool(file and file.is_file()) for file in files]
+    missing = [task for task, found in zip(tasks, stored, strict=True) if not found]
+    fresh = parallel_map(function, missing, description, shared)
+    for task, file, found in zip(tasks, files, stored, strict=True):
+        result = storage.load(file) if file and found else None
+        if result is None:
+            result = _on_one_thread(partial(function, **task), **shared or {}) if found else next(fresh)
+            if file:
+                storage.save(file, result)
+        yield result
+    next(fresh, None)  # Lets the pool and its progress bar finish.
+
+
+def _is_code(value: Any) -> bool:
+    return not isinstance(value, list | int | str)  # Lists carry the data, which is large and always travels.
+
+
+def _checked(jobs: int, scheduler: str | None) -> tuple[int, str | None]:
+    if isinstance(jobs, bool) or not isinstance(jobs, int) or jobs == 0:
+        raise ReproError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}.")
+    return jobs, scheduler
 
 
 @contextmanager
-def _pool(n_items: int, shared: list[Any]) -> Iterator[Parallel]:
-    jobs, scheduler = _workers.get()
-    if scheduler is None:
-        yield Parallel(jobs if n_items > 1 else 1, return_as="generator")
-        return
-    with connect(scheduler) as client:
-        with parallel_config("dask", client=client, scatter=shared):
-            pool = Parallel(-1, return_as="generator")
-        yield pool
+def _pool(jobs: int, scheduler: str | None, threads: bool, shared: list[Any]) -> Iterator[joblib.Parallel]:
+    if scheduler is not None:
+        with connect(scheduler) as client:
+            with joblib.parallel_config("dask", client=client, scatter=shared):
+                pool = joblib.Parallel(-1, return_as="generator")
+            yield pool
+    elif threads:  # The limit is the whole process's, so one thread must not lift it while another works.
+        with ThreadpoolController().limit(limits=1):
+            yield joblib.Parallel(jobs, "threading", return_as="generator")
+    else:
+        yield joblib.Parallel(jobs, return_as="generator")
 
 
-def _on_one_thread(function: Callable[..., T], item: Any, /, **shared: Any) -> T:
+def _on_one_thread(call: Callable[..., T], /, **shared: Any) -> T:
     # BLAS rounds differently on different thread counts, and the numbers must not depend on `jobs`.
-    with threadpool_limits(1):
-        return function(item, **shared)
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        return call(**shared)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(_modules_loaded: int) -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _unpack_and_call(packed: bytes, /, **shared: Any) -> Any:
+    call = pickle.loads(packed)  # This may load libraries, whose threads must be limited too.
+    return _on_one_thread(call, **shared)

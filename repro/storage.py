@@ -1,13 +1,12 @@
-"""Where files live, and how cached ones are kept whole and fresh."""
+"""Where files live, and how they are written whole and read back only if they are sound."""
 
-import ast
-import hashlib
 import os
 import uuid
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
@@ -27,49 +26,44 @@ def shipped(folder: str) -> Path:
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that replaces `path` only if the block finishes."""
+def atomic(path: Path, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch file that replaces `path` only if the block finishes.
+
+    A `durable` file reaches the disk before it takes the name, so that a power cut cannot leave it empty.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
     try:
         yield scratch
+        if durable:
+            with scratch.open("r+b") as file:
+                os.fsync(file.fileno())
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def code_version(*modules: str) -> str:
-    """A digest of the named modules and of all that they import from this package.
+def save(path: Path, value: Any) -> None:
+    """Cache a value, in a zip file for the sake of its checksum."""
+    import joblib
 
-    Comments, docstrings and layout do not count, so rewording one does not discard hours of indexing.
-    """
-    digests: dict[str, str] = {}
-    pending = list(modules)
-    while pending:
-        module = pending.pop()
-        if module not in digests:
-            digests[module], imports = _read_module(module)
-            pending += imports
-    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()[:16]
+    with (
+        atomic(path, durable=False) as scratch,
+        zipfile.ZipFile(scratch, "w") as archive,
+        archive.open("value", "w", force_zip64=True) as member,
+    ):
+        joblib.dump(value, member)
 
 
-def _source_file(module: str) -> Path | None:
-    stem = PACKAGE.parent.joinpath(*module.split("."))
-    return next((file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()), None)
+def load(path: Path) -> Any:
+    """What `save` wrote, or None if it is missing or damaged."""
+    import joblib
 
-
-@cache
-def _read_module(module: str) -> tuple[str, list[str]]:
-    file = _source_file(module) or Path(__import__(module, fromlist=["_"]).__file__ or "")
-    tree = ast.parse(file.read_bytes())
-    imports = []
-    for node in ast.walk(tree):
-        if isinstance(node, ast.ImportFrom) and node.module and node.module.partition(".")[0] == "repro":
-            for alias in node.names:
-                submodule = f"{node.module}.{alias.name}"
-                imports.append(submodule if _source_file(submodule) else node.module)
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            del node.body[0]
-    # These decide where and on which core work is done, never what comes out.
-    plumbing = {"repro.errors", "repro.parallel", "repro.storage"}
-    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), sorted(set(imports) - plumbing)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip() is None:
+                with archive.open("value") as member:
+                    return joblib.load(member)
+    except Exception:  # Damage shows as many types of error, and the remedy for each is to recompute.
+        pass
+    return None

@@ -1,12 +1,11 @@
 """Discrete AdaBoost (Freund and Schapire) over weak learners that threshold one projection of a row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal, Protocol, Self
+from typing import Any, Literal, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.utils import check_array, gen_batches
@@ -17,7 +16,7 @@ from repro.errors import ReproError
 TIE = 1e-11
 """Rules whose edges differ by less count as equal and the first wins, so rounding never picks a rule."""
 _LEAST_WEIGHT = 1e-200  # A weight that underflowed to zero could never grow back.
-_LEAST_ERROR = 1e-10  # Keeps the say of a perfect rule finite.
+_LEAST_ERROR = 1e-10  # Keeps the weight of a perfect rule finite.
 _BATCH_ROWS = 4096
 _SPREAD_ROWS = 128
 
@@ -31,9 +30,8 @@ class Rule:
     sign: int
 
 
-class WeakLearner(Protocol):
-    def best_rule(self, weights: np.ndarray) -> tuple[Rule, np.ndarray]:
-        """The rule for these weights, which sum to 1, and which training rows lie above its threshold."""
+WeakLearner = Callable[[np.ndarray], tuple[Rule, np.ndarray]]
+"""From weights that sum to 1, to the best rule and which training rows lie above its threshold."""
 
 
 class AdaBoost(BinaryRanker):
@@ -51,7 +49,7 @@ class AdaBoost(BinaryRanker):
     directions_, thresholds_, signs_
         Each round's `Rule`.
     estimator_errors_, estimator_weights_
-        Each round's weighted error e, and its say in the vote, log((1 - e) / e) / 2.
+        Each round's weighted error e, and its weight in the vote, log((1 - e) / e) / 2.
     """
 
     directions_: np.ndarray
@@ -72,7 +70,7 @@ class AdaBoost(BinaryRanker):
         raise NotImplementedError
 
     def _rules_to_grade(self, rows: Matrix, positive: np.ndarray) -> tuple[np.ndarray, ...]:
-        """Directions, thresholds and signed says of the rules behind `graded_decision_function`."""
+        """Directions, thresholds and signed weights of the rules behind `graded_decision_function`."""
         return self.directions_, self.thresholds_, self.signs_ * self.estimator_weights_
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -85,28 +83,33 @@ class AdaBoost(BinaryRanker):
             kept = np.flatnonzero(weights)
             rows, positive, weights = rows[kept], positive[kept], weights[kept]
 
-        learner = self._weak_learner(rows, positive)
+        best_rule = self._weak_learner(rows, positive)
         rules: list[Rule] = []
         errors: list[float] = []
-        says: list[float] = []
+        alphas: list[float] = []
         for _ in range(self.n_estimators):
-            rule, above = learner.best_rule(weights)
+            rule, above = best_rule(weights)
             wrong = above != (positive if rule.sign > 0 else ~positive)
-            error = _reweigh(weights, wrong)
+            # Not as dot products, after which BLAS's threads would spin on the cores that FBoost needs.
+            wrong_total, right_total = (weights * wrong).sum(), (weights * ~wrong).sum()
+            error = wrong_total / (wrong_total + right_total)
             if error > 0.5 - TIE:  # The weights stay as they are, so every later round would repeat this one.
                 break
             rules.append(rule)
             errors.append(error)
-            says.append(0.5 * np.log((1 - error) / (error or _LEAST_ERROR)))
+            alphas.append(0.5 * np.log((1 - error) / (error or _LEAST_ERROR)))
             if error == 0:
-                says[-1] = sum(says)  # In theory infinite: it must outvote all earlier rules.
+                alphas[-1] = sum(alphas)  # In theory infinite: it must outvote all earlier rules.
                 break
+            # Times exp(+-alpha), then normalised: the wrong rows now hold half of the weight.
+            factors = np.array([0.5 / right_total, 0.5 / wrong_total])
+            weights = np.maximum(weights * factors.take(wrong), _LEAST_WEIGHT)
 
         self.directions_ = np.array([rule.direction for rule in rules])
         self.thresholds_ = np.array([rule.threshold for rule in rules])
         self.signs_ = np.array([rule.sign for rule in rules])
         self.estimator_errors_ = np.array(errors)
-        self.estimator_weights_ = np.array(says)
+        self.estimator_weights_ = np.array(alphas)
         self._fit_grading(rows, positive)
         return self
 
@@ -116,8 +119,8 @@ class AdaBoost(BinaryRanker):
         scores = np.zeros(rows.shape[0])
         for batch in gen_batches(len(scores), _BATCH_ROWS):
             # Adding in order of round gives equal votes exactly equal scores, which a matrix product may not.
-            for say, votes in zip(self.estimator_weights_, self._votes(rows[batch]), strict=True):
-                scores[batch] += say * votes
+            for alpha, votes in zip(self.estimator_weights_, self._votes(rows[batch]), strict=True):
+                scores[batch] += alpha * votes
         return scores
 
     def staged_decision_function(self, X: ArrayLike) -> Iterator[np.ndarray]:
@@ -125,8 +128,8 @@ class AdaBoost(BinaryRanker):
         rows = self._new_rows(X)
         all_votes = np.hstack([self._votes(rows[batch]) for batch in gen_batches(rows.shape[0], _BATCH_ROWS)])
         scores = np.zeros(rows.shape[0])
-        for say, votes in zip(self.estimator_weights_, all_votes, strict=True):
-            scores = scores + say * votes
+        for alpha, votes in zip(self.estimator_weights_, all_votes, strict=True):
+            scores = scores + alpha * votes
             yield scores
 
     def staged_sample_weights(
@@ -156,15 +159,15 @@ class AdaBoost(BinaryRanker):
         return scores
 
     def _fit_grading(self, rows: Matrix, positive: np.ndarray) -> None:
-        directions, thresholds, says = self._rules_to_grade(rows, positive)
+        directions, thresholds, alphas = self._rules_to_grade(rows, positive)
         ranks = np.isfinite(thresholds)  # A constant vote moves every row alike.
         if not ranks.all():
-            directions, thresholds, says = directions[ranks], thresholds[ranks], says[ranks]
+            directions, thresholds, alphas = directions[ranks], thresholds[ranks], alphas[ranks]
         spreads = np.empty(0)
-        if len(says):
+        if len(alphas):
             sample = rows[:: -(-len(positive) // _SPREAD_ROWS)]
             spreads = np.abs(self._project(sample, directions) - thresholds).mean(axis=0)
-        self._grading = directions, thresholds, np.maximum(spreads, 1e-300), says / np.abs(says).sum()
+        self._grading = directions, thresholds, np.maximum(spreads, 1e-300), alphas / np.abs(alphas).sum()
 
     def _votes(self, rows: Matrix) -> np.ndarray:
         """+-1, shape (rounds, rows)."""
@@ -185,20 +188,6 @@ class AdaBoost(BinaryRanker):
         if self.first_weights == "balanced":
             weights = weights / np.where(positive, weights[positive].sum(), weights[~positive].sum())
         return weights / weights.sum()
-
-
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
-def _reweigh(weights: np.ndarray, wrong: np.ndarray) -> float:
-    """Give the wrong rows half of the weight, in place, and return the share that they had."""
-    wrong_total = right_total = 0.0
-    for row in range(len(weights)):
-        wrong_total += weights[row] * wrong[row]
-        right_total += weights[row] * (not wrong[row])
-    if wrong_total > 0 and right_total > 0:
-        up, down = 0.5 / wrong_total, 0.5 / right_total
-        for row in range(len(weights)):
-            weights[row] = max(weights[row] * (up if wrong[row] else down), _LEAST_WEIGHT)
-    return wrong_total / (wrong_total + right_total)
 
 
 def midpoint(low: float, high: float) -> float:

@@ -1,16 +1,13 @@
-"""Howe's unboosted control (section 3.2), reconstructed from the paper's one sentence on it."""
+"""Howe's unboosted rankers, reconstructed from a sentence each: his control, and two single queries."""
 
 from typing import Literal, Self
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.spatial.distance import cdist
-from sklearn.utils import gen_batches
+from sklearn.metrics.pairwise import cosine_similarity, manhattan_distances
 
-from repro.boosting.base import BinaryRanker, Matrix, to_dense
-from repro.boosting.vboost import inverse_lengths
+from repro.boosting.base import BinaryRanker, Matrix
+from repro.boosting.vboost import unit_rows
 from repro.errors import ReproError
 
 MOST_PAIRS = 10**8  # About 3 GB while fitting.
@@ -59,10 +56,11 @@ class GreedyExemplars(BinaryRanker):
         scores = np.full(len(positive), -np.inf)
         reached = 0.0
         while len(chosen) < (self.max_exemplars or len(candidates)):
-            precisions = _average_precisions(
+            with_each = (
                 np.sort(np.maximum(to_positives, scores[positive])),
                 np.sort(np.maximum(to_negatives, scores[~positive])),
             )
+            precisions = np.array(list(map(_average_precision, *with_each)))
             best = int(precisions.round(12).argmax())
             if precisions[best] <= reached + 1e-12:
                 break
@@ -80,46 +78,50 @@ class GreedyExemplars(BinaryRanker):
         return similarities(self.exemplars_, rows, self.metric).max(axis=0) - self.offset_
 
 
+class MeanQuery(BinaryRanker):
+    """Ranks by similarity to the mean of the positives (section 2); under "cosine", of their unit vectors."""
+
+    def __init__(self, metric: Literal["cosine", "l1"] = "cosine"):
+        self.metric = metric
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, positive = self._training_rows(X, y)
+        positives = rows[np.flatnonzero(positive)].astype(float)
+        self.queries_ = (unit_rows(positives) if self.metric == "cosine" else positives).mean(axis=0)[None]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """A column for each query."""
+        return similarities(self.queries_, self._new_rows(X), self.metric).T
+
+
+class GoodExemplars(MeanQuery):
+    """The quarter of the positives that rank the training rows best, each as a query of its own."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, positive = self._training_rows(X, y)
+        members = np.flatnonzero(positive)
+        merits = [
+            _average_precision(np.sort(np.delete(scores[positive], own)), np.sort(scores[~positive]))
+            for own, scores in enumerate(similarities(rows[members], rows, self.metric))
+        ]
+        self.queries_ = rows[members[np.argsort(merits, kind="stable")[-max(len(members) // 4, 1) :]]]
+        return self
+
+
 def similarities(queries: Matrix, rows: Matrix, metric: str) -> np.ndarray:
     """Shape (queries, rows). Rounded, so that what ties in exact arithmetic ties here, dense or sparse."""
     if metric not in ("cosine", "l1"):
         raise ReproError(f"metric must be 'cosine' or 'l1', not {metric!r}.")
-    found = np.empty((queries.shape[0], rows.shape[0]))
-    for batch in gen_batches(len(found), 64):
-        dense = to_dense(queries[batch]).astype(float)
-        if metric == "cosine":
-            found[batch] = (rows @ (dense.T * inverse_lengths(dense))).T * inverse_lengths(rows)
-        elif sparse.issparse(rows):
-            found[batch] = -_sparse_l1(np.ascontiguousarray(dense.T), rows.indptr, rows.indices, rows.data).T
-        else:
-            found[batch] = -cdist(dense, rows, "cityblock")
+    queries, rows = queries.astype(float), rows.astype(float)
+    found = cosine_similarity(queries, rows) if metric == "cosine" else -manhattan_distances(queries, rows)
     return found.astype(np.float32).astype(float)
 
 
-@njit(cache=True, nogil=True)
-def _sparse_l1(
-    queries: np.ndarray, starts: np.ndarray, columns: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """From sparse rows to the columns of `queries`: each one's length, mended at the row's entries."""
-    distances = np.zeros((len(starts) - 1, queries.shape[1]))
-    for row in range(len(distances)):
-        for entry in range(starts[row], starts[row + 1]):
-            value, others = values[entry], queries[columns[entry]]
-            for query in range(len(others)):
-                distances[row, query] += abs(others[query] - value) - abs(others[query])
-    return distances + np.abs(queries).sum(axis=0)
-
-
-@njit(cache=True, nogil=True)
-def _average_precisions(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
-    """Step-wise, with ties grouped, for many rankings at once: a row of sorted scores for each class."""
-    areas = np.zeros(len(positives))
-    for ranking in range(len(positives)):
-        for score in positives[ranking]:
-            hits = positives.shape[1] - np.searchsorted(positives[ranking], score)
-            misses = negatives.shape[1] - np.searchsorted(negatives[ranking], score)
-            areas[ranking] += hits / (hits + misses)
-    return areas / positives.shape[1]
+def _average_precision(positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Step-wise, with ties grouped, from the sorted scores of each class."""
+    hits = len(positives) - np.searchsorted(positives, positives)
+    return float(np.mean(hits / (hits + len(negatives) - np.searchsorted(negatives, positives))))
 
 
 def _fewest_errors_cut(scores: np.ndarray, positive: np.ndarray) -> float:

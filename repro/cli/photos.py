@@ -61,14 +61,14 @@ def find(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Find every picture of one thing by clicking, in a browser. Each click is saved."""
-    from repro.features.store import Store
+    from repro.features.store import VectorStore
     from repro.library.gallery import open_folder
     from repro.library.photo_search import resolve
     from repro.widgets.serve import serve
 
     place, saved, chosen = resolve(folder, search, features)
     # What would fail in the page fails here instead, with one line.
-    Store.of(chosen)
+    VectorStore(chosen)
     open_folder(place)
     print(f"Search {saved.name!r} on {place}, with the {chosen} features. Ctrl+C ends it.", file=sys.stderr)
     serve(place, search, features, port, browser)

@@ -10,7 +10,9 @@ from repro.errors import ReproError
 def reproduce(
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NOTEBOOK", help="Default: all notebooks of the profile."),
+        typer.Argument(
+            metavar="NOTEBOOK", help="A name, or your own .ipynb file. Default: all of the profile."
+        ),
     ] = None,
     profile: Annotated[
         str, typer.Option(metavar="NAME", help="demo (no download), paper or extended.")
@@ -25,7 +27,7 @@ def reproduce(
 
     -p NAME VALUE sets a notebook parameter, and may be repeated.
     """
-    from repro.experiments.runner import reproduce as run
+    from repro.reporting.runner import reproduce as run
 
     # Typer has no repeatable option with two values.
     notebooks, parameters = [], {"profile": profile, "out": out, "jobs": jobs, "scheduler": scheduler}

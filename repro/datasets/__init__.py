@@ -1,13 +1,14 @@
-"""A name or a folder to a collection of pictures."""
+"""A name, a folder or arrays to a collection of pictures."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from repro.datasets import demo, published
+from repro.datasets.arrays import from_arrays, load_npz
 from repro.datasets.collection import Collection
 
-__all__ = ["DATASETS", "Collection", "load"]
+__all__ = ["DATASETS", "Collection", "from_arrays", "load"]
 
 DATASETS: dict[str, Callable[[], Collection]] = {
     "usps": published.usps,
@@ -18,10 +19,14 @@ DATASETS: dict[str, Callable[[], Collection]] = {
 }
 
 
-def load(name: str | os.PathLike[str]) -> Collection:
-    """A data set of `DATASETS`, downloaded if need be, or the pictures below a folder."""
+def load(name: str | os.PathLike[str] | Collection) -> Collection:
+    """A data set of `DATASETS`, downloaded if need be; the pictures below a folder; or an .npz file."""
+    if isinstance(name, Collection):
+        return name
     if isinstance(name, str) and name in DATASETS:
         return DATASETS[name]()
+    if Path(name).suffix.lower() == ".npz":
+        return load_npz(Path(name))
     from repro.datasets.folder import load_folder
 
     return load_folder(Path(name))

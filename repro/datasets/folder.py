@@ -1,39 +1,29 @@
 """A folder of photos as a collection. What is learnt about its files is kept in the cache, never in it."""
 
+import json
 import os
+import random
 import stat
 import sys
 from collections import Counter, deque
-from collections.abc import Container, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Container, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path
-from sqlite3 import Connection
-from typing import NamedTuple
 
 import numpy as np
 
-from repro.database import database
-from repro.datasets.collection import Collection, content_id
+from repro.database import Table
+from repro.datasets.collection import Collection
+from repro.datasets.reading import FileRecord, Store, failure, read_pictures, stamp
 from repro.errors import ReproError
-from repro.images import UnreadableImage, load_image
-from repro.parallel import parallel_map
-from repro.storage import cache_dir, code_version
+from repro.sources import code_version
+from repro.storage import cache_dir
 
 PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif", ".webp", ".jp2"),
     *(".png", ".gif", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm"),
 }
 _CLUTTER = {"thumbs.db", "desktop.ini", "@eadir", "__macosx", "$recycle.bin", "system volume information"}
-_TASK_BYTES = 32_000_000
-
-
-class Entry(NamedTuple):
-    """What is known about one file: its id if it is a picture, else why it is none."""
-
-    stamp: str  # changes whenever the file does; empty if it must be looked at again next time
-    id: str | None = None
-    reason: str | None = None
 
 
 class Folder:
@@ -46,55 +36,57 @@ class Folder:
                 f"{root} is not a folder." if self.root.exists() else f"There is no folder {root}."
             )
         self.stamps: dict[str, str] = {}
-        self.entries: dict[str, Entry] = {}
+        self.records: dict[str, FileRecord] = {}
         self.unsupported: Counter[str] = Counter()
         self._walk()
         if not self.stamps:
             raise ReproError(" ".join([f"There are no pictures in {root}.", *self.notes()]))
         key = sha256(os.fsencode(self.root)).hexdigest()[:16]
-        self._file = cache_dir() / "folders" / f"{key}-{code_version('repro.images')}.sqlite"
+        self._table = Table(cache_dir() / "folders" / f"{key}-{code_version('repro.images').digest}.sqlite")
         self.refresh()
 
     def refresh(self) -> None:
         """Take in what this and other processes have recorded."""
-        with self._database() as db:
-            for stored, stamp, id_, reason in db.execute("SELECT * FROM files"):
-                if self.stamps.get(name := os.fsdecode(stored)) == stamp:
-                    self.entries[name] = Entry(stamp, id_, reason)
+        for name, *fields in json.loads(b"[%b]" % b",".join(self._table.get().values())):
+            if self.stamps.get(name) == fields[0]:
+                self.records[name] = FileRecord(*fields)
 
-    def record(self, entries: Sequence[tuple[str, Entry]]) -> None:
+    def record(self, records: dict[str, FileRecord]) -> None:
         """Remember what these files turned out to be."""
-        self.entries.update(entries)
-        rows = [(os.fsencode(name), *entry) for name, entry in entries if entry.stamp]
-        with self._database() as db:
-            db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)", rows)
+        self.records.update(records)
+        lasting = (item for item in records.items() if item[1].stamp)
+        self._table.add((ascii(name), json.dumps([name, *record]).encode()) for name, record in lasting)
+
+    def read(
+        self, names: list[str], stores: Sequence[Store], description: str | None = None
+    ) -> Iterator[int]:
+        """Read these files into the stores, and yield how many are done after each batch."""
+        # In random order, the part done so far is a fair sample of the folder, and of the time it takes.
+        # Unseeded, so that two processes on one folder share the work. No result depends on the order.
+        names, done = random.Random().sample(names, len(names)), 0
+        for batch in read_pictures([(self.root / name, None) for name in names], stores, description):
+            records = dict(zip(names[done : done + len(batch)], batch, strict=True))
+            for name, record in records.items():
+                if not record.stamp and not _holds_anything((self.root / name).parent):
+                    raise ReproError(f"{(self.root / name).parent} went away while it was being read.")
+            self.record(records)
+            done += len(batch)
+            yield done
 
     def pending(self, ready: Container[str] | None = None) -> list[str]:
         """The files that are new or changed, and the pictures whose id is not among `ready`."""
         return [
             name
             for name in self.stamps
-            if (entry := self.entries.get(name)) is None
-            or (entry.id and ready is not None and entry.id not in ready)
+            if (record := self.records.get(name)) is None
+            or (record.id and ready is not None and record.id not in ready)
         ]
-
-    def tasks(self, names: Iterable[str], most: int) -> list[tuple[Path, list[str]]]:
-        """The files in groups of at most `most`, and smaller ones where the files are large."""
-        groups: list[list[str]] = []
-        size = 0
-        for name in names:
-            if not groups or len(groups[-1]) == most or size > _TASK_BYTES:
-                groups.append([])
-                size = 0
-            groups[-1].append(name)
-            size += int(self.stamps[name].partition(" ")[0])
-        return [(self.root, group) for group in groups]
 
     def pictures(self, ready: Container[str] | None = None) -> dict[str, str]:
         """Name to id, sorted by name. Identical files count once, under the shortest of their names."""
         names: dict[str, str] = {}
-        for name in sorted(self.entries, key=lambda name: (len(name), name)):
-            if (id_ := self.entries[name].id) and (ready is None or id_ in ready):
+        for name in sorted(self.records, key=lambda name: (len(name), name)):
+            if (id_ := self.records[name].id) and (ready is None or id_ in ready):
                 names.setdefault(id_, name)
         return dict(sorted((name, id_) for id_, name in names.items()))
 
@@ -108,7 +100,7 @@ class Folder:
 
     def notes(self) -> list[str]:
         """A line per skipped file, one for the unsupported files, and one for the copies."""
-        skipped = sorted((name, entry.reason) for name, entry in self.entries.items() if entry.reason)
+        skipped = sorted((name, record.reason) for name, record in self.records.items() if record.reason)
         lines = [f"Skipped {name}: {reason}" for name, reason in skipped]
         if self.unsupported:
             kinds = [
@@ -117,7 +109,7 @@ class Folder:
             ]
             shown = ", ".join(kinds[:6] + ["..."] * (len(kinds) > 6))
             lines.append(f"Unsupported files left out: {self.unsupported.total():,} ({shown})")
-        ids = [entry.id for entry in self.entries.values() if entry.id]
+        ids = [record.id for record in self.records.values() if record.id]
         if copies := len(ids) - len(set(ids)):
             lines.append(f"Identical copies left out: {copies:,}")
         return [printable(line) for line in lines]
@@ -130,11 +122,8 @@ class Folder:
 
     def check(self) -> None:
         """Raise an error if nothing could be read."""
-        if not any(entry.id for entry in self.entries.values()):
+        if not any(record.id for record in self.records.values()):
             raise ReproError(f"None of the pictures in {self.root} can be read.")
-
-    def _database(self) -> AbstractContextManager[Connection]:
-        return database(self._file, "files (name BLOB PRIMARY KEY, stamp TEXT, id TEXT, reason TEXT)")
 
     def _walk(self) -> None:
         # A link to a folder above is a loop too, and would bring in all that lies beside this one.
@@ -148,7 +137,7 @@ class Folder:
                 seen.add(real)
                 items = sorted(os.scandir(path), key=lambda item: item.name)
             except OSError as error:
-                self.entries[prefix or "."] = _failure(error)
+                self.records[prefix or "."] = failure(error)
                 continue
             for item in items:
                 if item.name.startswith(".") or item.name.lower() in _CLUTTER:
@@ -161,49 +150,24 @@ class Folder:
                     else:
                         self._note_file(item, prefix + item.name)
                 except OSError as error:
-                    self.entries[prefix + item.name] = _failure(error)
+                    self.records[prefix + item.name] = failure(error)
 
     def _note_file(self, item: os.DirEntry[str], name: str) -> None:
         suffix = os.path.splitext(item.name)[1].lower()  # noqa: PTH122 (a Path per file doubles the walk)
         if suffix not in PICTURE_SUFFIXES:
             self.unsupported[suffix] += 1
         elif stat.S_ISREG((status := item.stat()).st_mode):
-            self.stamps[name] = _stamp(status)
+            self.stamps[name] = stamp(status)
         else:  # Reading a pipe would wait for ever.
-            self.entries[name] = Entry("", reason="not a regular file")
+            self.records[name] = FileRecord("", reason="not a regular file")
 
 
 def load_folder(root: Path) -> Collection:
     """The readable pictures below `root`. Only new and changed files are opened."""
     folder = Folder(root)
-    for entries in parallel_map(_check, folder.tasks(folder.pending(), 256), "reading"):
-        folder.record(entries)
+    list(folder.read(folder.pending(), [], "reading"))
     folder.report()
     return folder.collection(folder.pictures())
-
-
-def identify(path: Path) -> Entry:
-    """Hash a file."""
-    try:
-        return Entry(_stamp(path.stat()), content_id(path))
-    except OSError as error:
-        return _failure(error)
-
-
-def decode(path: Path, entry: Entry, side: int) -> tuple[Entry, np.ndarray | None]:
-    """The picture of an identified file, or an entry that says why there is none."""
-    if entry.id is None:
-        return entry, None
-    try:
-        image = load_image(path, side)
-        if _stamp(path.stat()) != entry.stamp:
-            return Entry("", reason="it changed while it was being read"), None
-    except UnreadableImage as error:
-        passing = isinstance(error.__cause__, MemoryError) or getattr(error.__cause__, "errno", None)
-        return Entry("" if passing else entry.stamp, reason=error.reason), None
-    except OSError as error:
-        return _failure(error), None
-    return entry, image
 
 
 def printable(text: str) -> str:
@@ -211,15 +175,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c in "\u00a0\u202f" else ascii(c)[1:-1] for c in text)
 
 
-def _check(task: tuple[Path, list[str]]) -> list[tuple[str, Entry]]:
-    root, names = task
-    return [(name, decode(root / name, identify(root / name), side=256)[0]) for name in names]
-
-
-def _stamp(status: os.stat_result) -> str:
-    # The change time also catches an edit that keeps the size and restores the modification time.
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def _failure(error: OSError) -> Entry:
-    return Entry("", reason=(error.strerror or str(error)).lower())
+def _holds_anything(folder: Path) -> bool:
+    """False for a folder that is gone or, as an unplugged disk leaves its mount point, unreadable or empty."""
+    try:
+        return any(folder.iterdir())
+    except OSError:
+        return False

@@ -3,9 +3,8 @@
 import numpy as np
 import pywt
 
+from repro.features.colors import LUMA
 from repro.images import shrink
-
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def color_texture(image: np.ndarray) -> np.ndarray:

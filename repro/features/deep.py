@@ -4,6 +4,7 @@ import threading
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,15 @@ def require() -> None:
         raise ReproError(
             'The dinov2 and siglip features need the deep extra. In the checkout, run: pip install ".[deep]"'
         )
+
+
+def identify(model: str) -> tuple[str, Any]:
+    """A model's name or absolute path, and what else a cache key needs to tell its weights from others."""
+    if not (folder := Path(model).expanduser()).is_dir():
+        return model, None
+    return str(folder.resolve()), sorted(
+        (f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir()
+    )
 
 
 def _network(architecture: str, model: str) -> Any:

@@ -1,20 +1,22 @@
-"""The features by name. A new one is a file with one function, and a line here."""
+"""The built-in features. A name is shorthand for one of these."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from repro.datasets.reading import READ_SIDE
+from repro.errors import ReproError, look_up
 from repro.features.classic import classic
 from repro.features.color_texture import color_texture
 from repro.features.correlogram import correlogram
 from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
 from repro.features.histogram import histogram
 from repro.features.pixels import pixels
-from repro.features.scaling import DeviationCut, MinMax, Scaling
+from repro.features.scaling import DeviationCut, Whitening, min_max
 from repro.features.stairs import stairs
 from repro.features.tieu_viola import tieu_viola
-from repro.features.whitening import Whitening
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,16 @@ class Feature:
     """How one picture becomes one row of a feature matrix."""
 
     compute: Callable[..., np.ndarray]  # RGB picture -> raw float32 vector
-    scaling: type[Scaling] = Scaling
+    scaling: Callable[[], Any] | None = None  # makes a transformer, as a class does: see `scaling.py`
     sparse: bool = False  # whether the raw vector is mostly zeros
     model: str | None = None  # the pretrained network, which `compute` takes as `model=`
     text: Callable[..., np.ndarray] | None = None  # words -> a vector to multiply the rows with
+    side: int = READ_SIDE  # the picture is first shrunk to at most this long side
 
 
 FEATURES = {
     "pixels": Feature(pixels),
-    "color_texture": Feature(color_texture, MinMax),
+    "color_texture": Feature(color_texture, min_max),
     "histogram": Feature(histogram),
     "correlogram": Feature(correlogram),
     "stairs": Feature(stairs, sparse=True),
@@ -39,3 +42,19 @@ FEATURES = {
     "dinov2": Feature(dinov2, model=DINOV2),
     "siglip": Feature(siglip, model=SIGLIP, text=siglip_text),
 }
+
+
+def as_feature(feature: Any) -> tuple[str, Feature]:
+    """What to call it, and the `Feature`: from a name, a function or a `Feature`."""
+    if isinstance(feature, str):
+        return feature, look_up(FEATURES, feature, "features")
+    for name, known in FEATURES.items():
+        if feature is known or feature is known.compute:
+            return name, known
+    if not isinstance(feature, Feature):
+        if not callable(feature):
+            raise ReproError(
+                f"A feature is a name, or a function from a picture to a vector, not {feature!r}."
+            )
+        feature = Feature(feature)
+    return getattr(feature.compute, "__name__", type(feature.compute).__name__), feature

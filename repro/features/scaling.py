@@ -1,67 +1,61 @@
-"""Scalings that are fitted to a collection, and can then map a picture from outside it."""
+"""Scalings: transformers that are fitted to a collection, and can then map a picture from outside it.
 
-from collections.abc import Callable, Iterator
-from typing import Any
+Any scikit-learn transformer will do. One with `partial_fit` sees every row, and any other a sample.
+"""
+
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
-# Called once per pass, it yields the collection's raw vectors a block of rows at a time.
-Blocks = Callable[[], Iterator[Any]]
+WHITENED_COLUMNS = 256
+_NOISE = 1e-4  # Raw `classic` rows of unrelated pictures lie about 1 apart.
 
 
-class Scaling:
-    """Leaves the raw vectors as they are. Subclasses fit in `__init__`."""
-
-    def __init__(self, blocks: Blocks) -> None:
-        pass
-
-    def __call__(self, raw: Any) -> Any:
-        """Map a block of raw rows to rows that are ready to learn from."""
-        return raw
-
-
-class MinMax(Scaling):
+def min_max() -> Any:
     """Each column spans 0 to 1 over the collection; a constant one becomes 0."""
+    from sklearn.preprocessing import MinMaxScaler  # Slow to import, and a photo search does without it.
 
-    def __init__(self, blocks: Blocks) -> None:
-        extremes = np.vstack([(block.min(axis=0), block.max(axis=0)) for block in blocks()])
-        self.low = extremes.min(axis=0)
-        span = extremes.max(axis=0) - self.low
-        self.span = np.where(span > 0, span, 1)
-
-    def __call__(self, raw: np.ndarray) -> np.ndarray:
-        return (raw - self.low) / self.span
+    return MinMaxScaler()
 
 
-class DeviationCut(Scaling):
+class DeviationCut:
     """Howe's sparse Tieu-Viola: standard scores, with those under `deviations` in size set to zero."""
 
-    deviations = 2.5
+    def __init__(self, deviations: float = 2.5) -> None:
+        from sklearn.preprocessing import StandardScaler
 
-    def __init__(self, blocks: Blocks) -> None:
-        mean, deviation = column_moments(blocks)
-        self.mean = mean.astype(np.float32)
+        self.deviations, self._scaler = deviations, StandardScaler()
+
+    def partial_fit(self, raw: np.ndarray) -> Self:
+        self._scaler.partial_fit(raw)
+        return self
+
+    def transform(self, raw: np.ndarray) -> sparse.csr_array:
+        scores = self._scaler.transform(raw)
         # A column that varies only by rounding has no outliers.
-        self.deviation = np.where(deviation > 1e-6 * np.abs(mean) + 1e-30, deviation, np.inf).astype(
-            np.float32
-        )
-
-    def __call__(self, raw: np.ndarray) -> sparse.csr_array:
-        scores = (raw - self.mean) / self.deviation
-        kept = np.flatnonzero(np.abs(scores) >= self.deviations)
-        starts = np.searchsorted(kept, np.arange(len(raw) + 1) * raw.shape[1]).astype(np.int32)
-        columns = (kept % raw.shape[1]).astype(np.int32)
-        return sparse.csr_array((scores.ravel()[kept], columns, starts), shape=raw.shape)
+        varies = self._scaler.scale_ > 1e-6 * np.abs(self._scaler.mean_) + 1e-30
+        return sparse.csr_array(scores * ((np.abs(scores) >= self.deviations) & varies))
 
 
-def column_moments(blocks: Blocks) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and standard deviation, in one pass."""
-    origin = next(blocks())[0]  # Sums about a point within the data do not cancel.
-    count, sums, squares = 0, np.zeros(len(origin)), np.zeros(len(origin))
-    for block in blocks():
-        shifted = block - origin
-        count += len(block)
-        sums += shifted.sum(axis=0, dtype=float)
-        squares += np.square(shifted, dtype=float).sum(axis=0)
-    return origin + sums / count, np.sqrt(np.maximum(squares / count - (sums / count) ** 2, 0))
+class Whitening:
+    """The first 256 principal components, each over the root of its deviation, then rows of unit length.
+
+    Raw distances are ruled by a few directions, such as overall roughness, and full whitening would give
+    noise as much weight as these. Half-way retrieves best. A small collection leaves the last columns zero.
+    """
+
+    def fit(self, raw: np.ndarray) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
+        self.mean = raw.mean(axis=0, dtype=float).astype(np.float32)
+        _, sizes, axes = randomized_svd(raw - self.mean, WHITENED_COLUMNS, n_iter=2, random_state=0)
+        deviations = sizes / np.sqrt(len(raw))
+        real = np.flatnonzero(deviations > _NOISE)
+        self.projection = np.zeros((len(self.mean), WHITENED_COLUMNS), np.float32)
+        self.projection[:, real] = axes[real].T / np.sqrt(deviations[real])
+        return self
+
+    def transform(self, raw: np.ndarray) -> np.ndarray:
+        rows = (raw - self.mean) @ self.projection
+        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), _NOISE)

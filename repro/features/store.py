@@ -1,98 +1,102 @@
 """The cache of raw vectors: one per picture content, feature, options and version of the code."""
 
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+import uuid
+import weakref
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 from scipy import sparse
 
-from repro.database import database
-from repro.errors import look_up
+from repro.database import Table
+from repro.errors import ReproError
 from repro.features import deep
-from repro.features.registry import FEATURES, Feature
+from repro.features.registry import Feature, as_feature
+from repro.fingerprint import fingerprint
 from repro.images import shrink
-from repro.storage import cache_dir, code_version
-
-READ_SIDE = 320
-"""Every feature starts from the picture at this long side, so one decoding serves it and the thumbnail."""
-
-_PACKING = 1  # Raise it when `pack` changes.
+from repro.sources import code_version
+from repro.storage import cache_dir
 
 
-@dataclass(frozen=True)
-class Store:
-    """Computes one feature's raw vectors, and keeps them in one SQLite file."""
+class VectorsMissing(ReproError):
+    """The cache has lost or damaged some vectors, which must be computed again."""
 
-    name: str
-    feature: Feature
-    options: dict[str, Any]
-    file: Path
 
-    @classmethod
-    def of(cls, name: str, **options: Any) -> "Store":
-        """`options` go to the feature's function. `REPRO_DINOV2` or `REPRO_SIGLIP` names another model."""
-        feature = look_up(FEATURES, name, "features")
+class VectorStore:
+    """Computes one feature's raw vectors, and keeps them by content id.
+
+    `options` go to the feature's function. `REPRO_DINOV2` or `REPRO_SIGLIP` names another model.
+    """
+
+    def __init__(self, feature: Any, **options: Any) -> None:
+        self.name, self.feature = as_feature(feature)
+        self.side, self.is_network, self.options = self.feature.side, bool(self.feature.model), options
         weights = None
-        if feature.model:
+        if self.feature.model:
             deep.require()
-            model = options.get("model") or os.environ.get(f"REPRO_{name.upper()}") or feature.model
-            if (folder := Path(model).expanduser()).is_dir():
-                model = folder.resolve()
-                weights = sorted((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in folder.iterdir())
-            options["model"] = str(model)
-        version = code_version(feature.compute.__module__, "repro.images")
-        key = joblib.hash((version, _PACKING, READ_SIDE, weights, options))
-        return cls(name, feature, options, cache_dir() / "features" / f"{name}-{key}.sqlite")
+            model = options.get("model") or os.environ.get(f"REPRO_{self.name.upper()}") or self.feature.model
+            options["model"], weights = deep.identify(model)
+        key = fingerprint((_identity(self.feature), self.side, self.feature.sparse, weights, options))
+        self.is_lasting = key is not None
+        self.table = Table(cache_dir() / "features" / f"{key or uuid.uuid4().hex}.sqlite")
+        if not self.is_lasting:
+            weakref.finalize(self, Path.unlink, self.table.file, missing_ok=True)
 
-    def pack(self, image: np.ndarray) -> bytes:
-        """The picture's raw vector as stored: float32, after its length and columns if it is sparse."""
-        vector = self.feature.compute(shrink(image, READ_SIDE), **self.options).astype(np.float32, copy=False)
-        if not self.feature.sparse:
-            return vector.tobytes()
-        columns = np.flatnonzero(vector)
-        return np.array([len(vector), *columns], np.int32).tobytes() + vector[columns].tobytes()
+    def compute(self, image: np.ndarray) -> Any:
+        """The picture's raw vector, as a float32 matrix of one row."""
+        found = self.feature.compute(shrink(image, self.side), **self.options)
+        try:
+            vector = np.asarray(
+                found.detach().cpu().float() if hasattr(found, "detach") else found, np.float32
+            )
+        except (TypeError, ValueError) as error:
+            raise ReproError(f"The feature {self.name} must return a vector of numbers ({error}).") from None
+        if not vector.size or not np.isfinite(vector).all():
+            raise ReproError(f"The feature {self.name} must return finite numbers, not {found!r:.80}.")
+        return sparse.csr_array(vector.reshape(1, -1)) if self.feature.sparse else vector.reshape(1, -1)
 
-    def unpack(self, packed: Sequence[bytes]) -> Any:
-        """Stored vectors as the rows of a matrix."""
+    def holds(self, ids: Iterable[str]) -> set[str]:
+        """Those of `ids` whose vectors are stored."""
+        return self.table.holds(ids)
+
+    def add(self, values: Iterable[tuple[str, Any]]) -> None:
+        """Store pairs of id and vector, all or none."""
+        self.table.add((id_, _encoded(vector)) for id_, vector in values)
+
+    def rows(self, ids: Sequence[str]) -> Any:
+        """The raw vectors of `ids`, as a matrix."""
+        found = self.table.get(ids)
+        if len(found) < len(set(ids)):
+            raise VectorsMissing(f"The cache {self.table.file} keeps losing vectors.")
         if not self.feature.sparse:
-            return np.frombuffer(bytearray().join(packed), np.float32).reshape(len(packed), -1)
-        words = [np.frombuffer(row, np.int32) for row in packed]
+            self.check_lengths(len(blob) // 4 for blob in found.values())
+            return np.frombuffer(bytearray().join(found[id_] for id_ in ids), np.float32).reshape(
+                len(ids), -1
+            )
+        words = [np.frombuffer(found[id_], np.int32) for id_ in ids]
         halves = [row[1:].reshape(2, -1) for row in words]
         columns, values = np.hstack(halves)
         starts = np.cumsum([0, *(half.shape[1] for half in halves)], dtype=np.int32)
-        return sparse.csr_array((values.view(np.float32), columns, starts), shape=(len(words), words[0][0]))
+        return sparse.csr_array((values.view(np.float32), columns, starts), shape=(len(ids), words[0][0]))
 
-    def ids(self) -> set[str]:
-        """The pictures whose vectors are stored."""
-        with self._database() as db:
-            return {id_ for (id_,) in db.execute("SELECT id FROM vectors")}
+    def check_lengths(self, lengths: Iterable[int]) -> None:
+        """Raise an error unless all are the same."""
+        if len(seen := sorted(set(lengths))) > 1:
+            raise ReproError(f"The feature {self.name} gave vectors of {seen[0]} and of {seen[1]} numbers.")
 
-    def holds(self, ids: Iterable[str]) -> set[str]:
-        """Those of `ids` that are stored; none on a cluster worker that cannot see the cache."""
-        if not self.file.is_file():
-            return set()
-        with self._database() as db:
-            return {id_ for id_ in ids if db.execute("SELECT 1 FROM vectors WHERE id = ?", (id_,)).fetchone()}
 
-    def add(self, vectors: Iterable[tuple[str, bytes]]) -> None:
-        """Store pairs of id and packed vector, all or none."""
-        with self._database() as db:
-            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors)
+def _identity(feature: Feature) -> Any:
+    # A built-in feature keeps its key when the package is upgraded under a running search.
+    home = getattr(feature.compute, "__module__", "")
+    if home.startswith("repro."):
+        return feature.compute.__name__, code_version(home, "repro.images").digest
+    return feature.compute, code_version("repro.images").digest
 
-    def blocks(self, ids: Sequence[str], rows: int = 128) -> Iterator[Any]:
-        """The raw vectors of `ids`, a few rows at a time."""
-        with self._database() as db:
-            for start in range(0, len(ids), rows):
-                query = "SELECT vector FROM vectors WHERE id = ?"
-                yield self.unpack(
-                    [db.execute(query, (id_,)).fetchone()[0] for id_ in ids[start : start + rows]]
-                )
 
-    def _database(self) -> AbstractContextManager[sqlite3.Connection]:
-        return database(self.file, "vectors (id TEXT PRIMARY KEY, vector BLOB)")
+def _encoded(vector: Any) -> bytes:
+    """Float32 values, after the length and the columns if the vector is sparse."""
+    if not sparse.issparse(vector):
+        return vector.tobytes()
+    return np.append(vector.shape[1], vector.indices).astype(np.int32).tobytes() + vector.data.tobytes()

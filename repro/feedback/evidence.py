@@ -2,24 +2,49 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import NamedTuple
 
 import numpy as np
 
-# A row of the pool, or the float64 bytes of a vector from outside it. Either can key a cache.
-Item = int | bytes
+
+class _Constant:
+    """An array that never changes, and is compared by its values, so that it can key a cache."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = np.array(values, order="C")
+        self.values.flags.writeable = False
+        self._digest = sha256(self.values.data).digest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._digest == other._digest
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
 
 
-def split_items(items: Sequence[Item]) -> tuple[np.ndarray, dict[int, bytes]]:
-    """The items' rows, with 0 standing in for each outside vector; and those vectors, by position."""
-    if bytes not in set(map(type, items)):
+class Example(_Constant):
+    """A feature vector from outside the pool, in `values`."""
+
+
+class Prior(_Constant):
+    """A rough score for each row of the pool, in `values`: 0 for a typical row and 1 for the best."""
+
+
+Item = int | Example
+"""Something that can have a label: a row of the pool, or an example from outside it."""
+
+
+def split_items(items: Sequence[Item]) -> tuple[np.ndarray, dict[int, Example]]:
+    """The items' rows, with 0 standing in for each example; and those examples, by position."""
+    if Example not in set(map(type, items)):
         return np.array(items, np.intp), {}
-    rows = np.array([item if isinstance(item, int) else 0 for item in items], np.intp)
-    return rows, {position: item for position, item in enumerate(items) if isinstance(item, bytes)}
+    rows = np.array([0 if isinstance(item, Example) else item for item in items], np.intp)
+    return rows, {position: item for position, item in enumerate(items) if isinstance(item, Example)}
 
 
 class Answer(NamedTuple):
-    """`relevant` is None for a skip."""
+    """What the user said of one item. `relevant` is None for a skip."""
 
     item: Item
     relevant: bool | None
@@ -44,8 +69,19 @@ class Evidence:
         return Evidence(self.items[part], self.relevant[part])
 
     @property
+    def labels(self) -> dict[int, bool]:
+        """The label of each labelled row. Examples from outside the pool are left out."""
+        pairs = zip(self.items, self.relevant, strict=True)
+        return {item: relevant for item, relevant in pairs if not isinstance(item, Example)}
+
+    @property
+    def rows(self) -> np.ndarray:
+        """The labelled rows."""
+        return np.array(list(self.labels), np.intp)
+
+    @property
     def signs(self) -> np.ndarray:
-        """The labels as +1 and -1."""
+        """The label of each item, as +1 or -1."""
         return np.where(self.relevant, 1.0, -1.0)
 
     @property

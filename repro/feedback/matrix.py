@@ -26,7 +26,8 @@ def checked(values: Any, what: str = "The feature matrix") -> Any:
         raise ReproError(f"{what} must have the shape (pictures, features), not {matrix.shape}.")
     for start, block in blocks(matrix):
         if not np.isfinite(block.data if sparse.issparse(block) else block).all():
-            row, column = np.argwhere(~np.isfinite(dense(block)))[0]
+            rows, columns, found = sparse.find(block)
+            row, column = min(zip(rows[~np.isfinite(found)], columns[~np.isfinite(found)], strict=True))
             kind = "NaN" if np.isnan(block[row, column]) else "infinity"
             raise ReproError(f"{what} holds {kind}, first at row {start + row}, column {column}.")
     return matrix
@@ -48,8 +49,23 @@ def sample_rows(n_rows: int, count: int) -> np.ndarray:
     return np.random.default_rng(0).choice(n_rows, min(count, n_rows), replace=False)
 
 
+def is_usual(reach: np.ndarray) -> np.ndarray:
+    """False for the rows that reach a hundred times farther out than most, and so would rule any mean."""
+    return reach <= 100 * np.quantile(reach[reach > 0] if reach.any() else reach, 0.75, method="lower")
+
+
+def without_outliers(rows: Any) -> Any:
+    """The rows whose farthest cell from the middle `is_usual`."""
+    offsets = abs(rows if sparse.issparse(rows) else rows - np.median(rows[:64], axis=0))
+    return rows[np.flatnonzero(is_usual(dense(offsets.max(axis=1)).ravel()))]
+
+
 def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarray:
-    """The `count` available rows with the smallest values, smallest first."""
+    """The `count` available rows with the smallest values, smallest first.
+
+    >>> smallest(np.array([3.0, 1.0, 2.0, 0.0]), 2, np.array([True, True, True, False]))
+    array([1, 2])
+    """
     values = np.where(available, values, np.inf)
     if count == 1:
         rows = values.argmin(axis=0, keepdims=True)
@@ -59,10 +75,12 @@ def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarra
     return rows[available[rows]]
 
 
-def vectors(matrix: Any, items: Sequence[Item]) -> np.ndarray:
-    """The items' feature vectors, dense and in float64."""
-    rows, outside = split_items(items)
-    found = dense(matrix[rows]).astype(np.float64)
-    for position, item in outside.items():
-        found[position] = np.frombuffer(item)
-    return found
+def vectors(matrix: Any, items: Sequence[Item]) -> Any:
+    """The items' feature vectors in float64, sparse if the matrix is."""
+    rows, examples = split_items(items)
+    found = matrix[rows].astype(np.float64)
+    if examples and sparse.issparse(found):
+        found = found.tolil()
+    for position, example in examples.items():
+        found[[position]] = example.values
+    return found.tocsr() if sparse.issparse(found) else found

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from repro.errors import ReproError
-from repro.feedback.blend import BlendKernel
+from repro.feedback.manifold import ManifoldKernel
 from repro.feedback.matrix import checked
 from repro.feedback.rbf import RbfKernel
 
@@ -20,20 +20,22 @@ class Pool:
     def __init__(self, matrix: Any, beta: float | None = None) -> None:
         if beta is not None and not 0 < beta < np.inf:
             raise ReproError(f"beta must be a positive number, not {beta!r}.")
-        self.matrix, self._beta = checked(matrix), beta
+        self.matrix, self.beta = checked(matrix), beta
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
 
     @cached_property
     def rbf(self) -> RbfKernel:
-        return RbfKernel(self.matrix, self._beta)
+        """The papers' kernel."""
+        return RbfKernel(self.matrix, self.beta)
 
     @cached_property
-    def blend(self) -> BlendKernel:
-        return BlendKernel(self.matrix)
+    def manifold(self) -> ManifoldKernel:
+        """The kernel of the `exact` method."""
+        return ManifoldKernel(self.matrix)
 
     @cached_property
-    def directions(self) -> np.ndarray:
-        """Every row on the unit sphere: the linear rankers get the same preparation as `exact`."""
-        return self.blend.directions()
+    def normalized(self) -> np.ndarray:
+        """Every row as the unit vector that `exact` sees. The linear rankers work on these too."""
+        return self.manifold.unit_vectors(slice(None))

@@ -1,26 +1,28 @@
 """A search: the one object behind the experiments, the widget and the command line."""
 
-import inspect
+import threading
 from collections.abc import Iterable, Mapping
-from functools import partial
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from repro.errors import ReproError, look_up
-from repro.feedback.evidence import Answer, Evidence
+from repro.errors import ReproError, look_up, whole_number
+from repro.feedback.evidence import Answer, Evidence, Example, Prior
 from repro.feedback.matrix import checked, dense
 from repro.feedback.pool import Pool
-from repro.feedback.rankers import RANKERS, exact
-from repro.feedback.samplers import SAMPLERS
+from repro.feedback.rankers import as_ranker, exact
+from repro.feedback.samplers import as_sampler
 from repro.feedback.samplers.exact import collect, varied
-from repro.feedback.state import State
+from repro.feedback.state import Sampler, State, name_of, ranker_of
 
 GOALS = {
     "teach": "ask what improves the ranking most",
     "collect": "show what is likeliest to be relevant",
 }
+MOST_LABELS = 20_000  # Their covariance takes 3 GB.
 
 
 class Search:
@@ -31,8 +33,9 @@ class Search:
 
     Args:
         X: One row per picture, dense or sparse; or a `Pool`, to share its preparation among searches.
-        sampler: A name in `SAMPLERS`.
-        ranker: A name in `RANKERS`; by default the sampler's own.
+        sampler: A function of a `State` and a count that returns rows, or a name in `SAMPLERS`.
+        ranker: A scikit-learn estimator, a function of a `State` that returns scores, or a name in
+            `RANKERS`. By default the sampler's own.
         goal: "teach" asks the sampler; "collect" shows the ranker's best rows.
         batch_size: The papers' samplers see a refitted SVM only after this many labels.
         random_state: Seeds the random picks.
@@ -48,28 +51,27 @@ class Search:
     def __init__(
         self,
         X: Any,
-        sampler: str = "exact",
-        ranker: str | None = None,
+        sampler: str | Sampler = "exact",
+        ranker: Any = None,
         goal: str = "teach",
         batch_size: int = 10,
         random_state: int = 0,
         sampler_options: Mapping[str, Any] | None = None,
         held_out: Iterable[int] | np.ndarray = (),
     ) -> None:
-        pick, own_ranker = look_up(SAMPLERS, sampler, "sampler")
-        for option in sampler_options or {}:
-            look_up(dict.fromkeys([*inspect.signature(pick).parameters][2:]), option, f"{sampler} option")
+        sampler = as_sampler(sampler, sampler_options)
         look_up(GOALS, goal, "goal")
-        self._pick = collect if goal == "collect" else partial(pick, **(sampler_options or {}))
-        self._rank = look_up(RANKERS, ranker or own_ranker, "ranker")
-        self._batch_size = _whole("batch_size", batch_size, least=1)
-        self._seed = _whole("random_state", random_state or 0)
+        self._sampler = collect if goal == "collect" else sampler
+        self._ranker = as_ranker(ranker_of(sampler) if ranker is None else ranker)
+        self._batch_size = whole_number("batch_size", batch_size, least=1)
+        self._seed = whole_number("random_state", random_state or 0)
         self.pool = X if isinstance(X, Pool) else Pool(X)
         self._askable = np.ones(len(self.pool), bool)
-        self._askable[[self._row(row) for row in held_out]] = False
-        self._steps: list[Answer | bytes] = []  # bytes: a prior
+        self._askable[self._rows(held_out)] = False
+        self._history: list[Answer | Prior] = []  # The one record. All else is derived from it.
         self._memory: dict[Any, Any] = {}
         self._state: State | None = None
+        self._lock = threading.RLock()  # Even reading fits models, which two threads must not do at once.
 
     def label(self, row: int, relevant: bool) -> None:
         """Say whether a row is relevant. A later answer on the same row replaces this one."""
@@ -94,7 +96,7 @@ class Search:
                 f"The example must have the pool's {self.pool.matrix.shape[1]} features, not the shape"
                 f" {np.shape(vector)}."
             )
-        self._add([Answer(example.astype(np.float64).tobytes(), _truth(relevant))])
+        self._add([Answer(Example(example[0].astype(np.float64)), _truth(relevant))])
 
     def add_prior(self, scores: Any) -> None:
         """Start from a rough score per row, such as its similarity to some words. The latest one counts."""
@@ -102,28 +104,33 @@ class Search:
             raise ReproError(f"A prior needs {len(self.pool)} scores, not the shape {np.shape(scores)}.")
         values = checked(np.reshape(scores, (-1, 1)), "The prior")[:, 0]
         # The typical row gets 0 and the best gets 1. Squaring quiets the bulk, which is mostly noise.
-        lift = values - np.median(values)
-        lift /= lift.max() or np.abs(lift).max() or 1
-        self._add([np.where(lift > 0, lift**2 + lift / 20, lift / 20).astype(np.float32).tobytes()])
+        lead = values - np.median(values)
+        lead /= lead.max() or np.abs(lead).max() or 1
+        self._add([Prior(np.where(lead > 0, lead**2 + lead / 20, lead / 20).astype(np.float32))])
 
     def undo(self, steps: int = 1) -> None:
         """Take back the latest labels, skips, examples or priors, as far as there are any."""
-        del self._steps[max(0, len(self._steps) - _whole("steps", steps)) :]
-        self._state = None
+        with self._lock:
+            del self._history[max(0, len(self._history) - whole_number("steps", steps)) :]
+            self._state = None
 
     def suggest(self, count: int = 1) -> list[int]:
         """Distinct rows without an answer; fewer than `count` only when no more are left."""
-        state = self.state
-        count = min(_whole("count", count), int(np.count_nonzero(state.available)))
-        if not count:
-            return []
-        has_a_lead = any(state.evidence.relevant) or state.prior is not None
-        return list((self._pick if has_a_lead else varied)(state, count))
+        with self._lock:
+            state = self.state
+            count = min(whole_number("count", count), int(np.count_nonzero(state.available)))
+            if not count:
+                return []
+            sampler = self._sampler if any(state.evidence.relevant) or state.prior is not None else varied
+            # A state of its own, which the sampler may scribble on.
+            picks = sampler(replace(state, available=state.available.copy()), count)
+            return self._checked_picks(picks, count, name_of(sampler))
 
     @property
     def scores(self) -> np.ndarray:
         """One per row, from every label so far; higher is more relevant."""
-        return self.state.scores.astype(np.float64)
+        with self._lock:
+            return self._checked_scores(self.state.fitted(self._ranker), len(self.pool))
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -131,60 +138,126 @@ class Search:
 
         Only `exact` is calibrated, so any other ranker hands out the same chances in its own order.
         """
-        chances = self.state.fitted(exact.probabilities)
-        if self._rank is exact.exact:
-            return chances.copy()
-        scores = self.state.scores
-        return np.sort(chances)[np.searchsorted(np.sort(scores), scores)]
+        with self._lock:
+            if self._ranker is exact.exact:
+                return self.state.fitted(exact.probabilities).copy()
+            return self._chances_by_rank(self.scores)
 
     @property
     def unseen_relevant(self) -> float:
         """The expected number of relevant rows that have no label yet."""
-        return float(np.delete(self.probabilities, list(self.labels)).sum())
+        with self._lock:
+            return float(np.delete(self.probabilities, list(self.labels)).sum())
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Scores for rows from outside the pool, on the scale of `scores`. No row affects another's."""
+        with self._lock:
+            rows = self._outside(X)
+            return self._checked_scores(self._ranker(self.state, rows), rows.shape[0])
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """For rows from outside the pool, the chances of not relevant and of relevant, as two columns."""
+        with self._lock:
+            if self._ranker is exact.exact:
+                chances = exact.probabilities(self.state, self._outside(X))
+            else:
+                chances = self._chances_by_rank(self.decision_function(X))
+        return np.column_stack([1 - chances, chances])
 
     def ranking(self) -> np.ndarray:
         """Every row, best first: confirmed ones, then the rest by score, then rejected ones."""
-        verdicts, labels = np.zeros(len(self.pool), np.int8), self.labels
-        verdicts[list(labels)] = np.where(list(labels.values()), 1, -1)
-        return np.lexsort((-self.state.scores, -verdicts))
+        with self._lock:
+            verdicts, labels = np.zeros(len(self.pool), np.int8), self.labels
+            verdicts[list(labels)] = np.where(list(labels.values()), 1, -1)
+            return np.lexsort((-self.scores, -verdicts))
 
     @property
     def answers(self) -> list[Answer]:
         """Every label, skip and example so far, in order."""
-        return [step for step in self._steps if isinstance(step, Answer)]
+        return [step for step in self._history if isinstance(step, Answer)]
 
     @property
     def labels(self) -> dict[int, bool]:
         """The label in force for each labelled row."""
-        evidence = self.state.evidence
-        pairs = zip(evidence.items, evidence.relevant, strict=True)
-        return {item: relevant for item, relevant in pairs if isinstance(item, int)}
+        return self.state.evidence.labels
 
     @property
     def state(self) -> State:
         """What rankers and samplers see."""
-        if self._state is None:
-            answers, available = self.answers, self._askable.copy()
-            available[[item for item, _ in answers if isinstance(item, int)]] = False
-            prior = next((step for step in reversed(self._steps) if isinstance(step, bytes)), None)
-            settings = (self._batch_size, self._seed, self._rank, self._memory)
-            self._state = State(self.pool, Evidence.of(answers), prior, available, *settings)
-        return self._state
+        with self._lock:
+            if self._state is None:
+                answers, available = self.answers, self._askable.copy()
+                available[[item for item, _ in answers if isinstance(item, int)]] = False
+                prior = next((step for step in reversed(self._history) if isinstance(step, Prior)), None)
+                settings = (self._batch_size, self._seed, self._ranker, self._memory)
+                self._state = State(self.pool, Evidence.of(answers), prior, available, *settings)
+            return self._state
 
-    def _add(self, steps: Iterable[Answer | bytes]) -> None:
-        self._steps += steps
-        self._state = None
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None, "_state": None, "_memory": {}}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields, _lock=threading.RLock())
+
+    def _add(self, steps: list[Any]) -> None:
+        with self._lock:
+            if len(self._history) + len(steps) > MOST_LABELS:
+                answers = (step for step in self._history + steps if isinstance(step, Answer))
+                if (count := len(Evidence.of(answers))) > MOST_LABELS:
+                    raise ReproError(f"A search takes at most {MOST_LABELS:,} labels, not {count:,}.")
+            self._history += steps
+            self._state = None
 
     def _row(self, row: Any) -> int:
-        if _whole("A row", row) >= len(self.pool):
+        if whole_number("A row", row) >= len(self.pool):
             raise ReproError(f"There is no row {row}: the pool has {len(self.pool)}.")
         return int(row)
 
+    def _rows(self, rows: Iterable[int] | np.ndarray) -> np.ndarray | list[int]:
+        if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu" and len(rows):
+            self._row(rows.min()), self._row(rows.max())
+            return rows
+        return [self._row(row) for row in rows]
 
-def _whole(what: str, value: Any, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
-        raise ReproError(f"{what} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)
+    def _outside(self, X: Any) -> Any:
+        rows, matrix = checked(X, "X"), self.pool.matrix
+        if rows.shape[1] != matrix.shape[1]:
+            raise ReproError(f"X must have the pool's {matrix.shape[1]} features, not {rows.shape[1]}.")
+        if self.state.prior is not None:
+            raise ReproError(
+                "A prior has scores only for the pool's rows, so this search cannot score others."
+            )
+        return sparse.csr_array(rows) if sparse.issparse(matrix) else dense(rows)
+
+    def _chances_by_rank(self, scores: np.ndarray) -> np.ndarray:
+        places = np.minimum(np.searchsorted(np.sort(self.scores), scores), len(self.pool) - 1)
+        return np.sort(self.state.fitted(exact.probabilities))[places]
+
+    def _checked_scores(self, scores: Any, count: int) -> np.ndarray:
+        scores = np.array(scores, np.float64)
+        if scores.shape != (count,) or np.isnan(scores).any():
+            problem = "NaN" if scores.shape == (count,) else f"the shape {scores.shape}"
+            raise ReproError(f"The ranker {name_of(self._ranker)} must return {count} scores, not {problem}.")
+        return scores
+
+    def _checked_picks(self, picks: Any, count: int, name: str) -> list[int]:
+        try:
+            if not isinstance(picks, Iterable):
+                raise ReproError(f"It must return a list of rows, not {picks!r}.")
+            rows: dict[int, None] = {}
+            for row in map(self._row, picks):
+                if row in rows:
+                    raise ReproError(f"It picked row {row} twice.")
+                if not self.state.available[row]:
+                    raise ReproError(
+                        f"Row {row} is {'already answered' if self._askable[row] else 'held out'}."
+                    )
+                rows[row] = None
+            if len(rows) != count:
+                raise ReproError(f"It returned {len(rows)} rows when asked for {count}.")
+        except ReproError as error:
+            raise ReproError(f"Bad picks from the sampler {name}. {error}") from None
+        return list(rows)
 
 
 def _truth(label: Any) -> bool:

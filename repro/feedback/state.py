@@ -1,29 +1,68 @@
 """All that a ranker or sampler may know: never a label that was not given."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from repro.feedback.evidence import Evidence
+from repro.feedback.evidence import Evidence, Item, Prior
 from repro.feedback.pool import Pool
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+Sampler = Callable[..., Iterable[int]]
+"""`sampler(state, count)` returns `count` distinct available rows. There are always that many."""
+
+Ranker = Callable[..., np.ndarray]
+"""`ranker(state)` scores the pool, and `ranker(state, X)` other rows. 0 is the boundary of relevance."""
 
 
 @dataclass(frozen=True)
 class State:
-    """A search at one moment."""
+    """A search at one moment.
+
+    Attributes:
+        pool: The feature matrix, with its kernels.
+        evidence: The labels so far.
+        available: For each row, whether it may be asked about.
+    """
 
     pool: Pool
     evidence: Evidence
-    prior: bytes | None  # float32 scores per row that came before any label, as from words
-    available: np.ndarray  # which rows may be asked about
+    prior: Prior | None
+    available: np.ndarray
     batch_size: int
     seed: int
-    ranker: Callable[["State"], np.ndarray]
+    ranker: Ranker
     memory: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)  # outlives this moment
+
+    @property
+    def X(self) -> Any:
+        """The feature matrix, to read from."""
+        if not isinstance(self.pool.matrix, np.ndarray):
+            return self.pool.matrix
+        view = self.pool.matrix.view()
+        view.flags.writeable = False
+        return view
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """The search's ranker on every row, fitted to every label so far. 0 is the boundary of relevance."""
+        return self.fitted(self.ranker).copy()
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        """A generator that depends on the seed and the answers alone."""
+        return np.random.default_rng([self.seed, int(self.available.sum())])
+
+    @property
+    def at_last_refit(self) -> "State":
+        """Without the labels of the unfinished batch. Until a first batch is full, every label refits."""
+        count = len(self.evidence)
+        return replace(self, evidence=self.evidence[: count - count % self.batch_size or count])
 
     def remember(self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
         """The result of `compute`, kept under `name` for as long as `key` stays equal."""
@@ -35,18 +74,52 @@ class State:
         """`model(self)`, computed once for these labels."""
         return self.remember(model, (self.evidence, self.prior), lambda: model(self))
 
-    @property
-    def scores(self) -> np.ndarray:
-        """The search's ranker, fitted on every label so far."""
-        return self.fitted(self.ranker)
+    def through_batch(self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]) -> T:
+        """From `start()`, apply `step(value, item, relevant)` for each label since the last refit.
 
-    @property
-    def at_last_refit(self) -> "State":
-        """Without the labels of the unfinished batch. Until a first batch is full, every label refits."""
-        count = len(self.evidence)
-        return replace(self, evidence=self.evidence[: count - count % self.batch_size or count])
+        The values on the way are kept under `name`, so that one more label costs one more step.
+        """
+        refit = self.at_last_refit.evidence
+        values = self.remember(name, (refit, self.prior), lambda: {Evidence(): start()})
+        batch = self.evidence[len(refit) :]
+        known = next(count for count in range(len(batch), -1, -1) if batch[:count] in values)
+        for count in range(known, len(batch)):
+            values[batch[: count + 1]] = step(
+                values[batch[:count]], batch.items[count], batch.relevant[count]
+            )
+        return values[batch]
 
-    @property
-    def random(self) -> np.random.Generator:
-        """A generator that depends on the seed and the answers alone."""
-        return np.random.default_rng([self.seed, int(self.available.sum())])
+
+def sampler(ranker: Any = "exact", one_by_one: bool = False) -> Callable[[F], F]:
+    """A decorator that states a sampler's own properties. A function without it has these defaults.
+
+    Args:
+        ranker: The ranker that goes with it, unless a search or a method names another.
+        one_by_one: Whether it needs each answer before its next pick.
+    """
+
+    def mark(function: F) -> F:
+        function.ranker, function.one_by_one = ranker, one_by_one  # type: ignore[attr-defined]
+        return function
+
+    return mark
+
+
+def ranker_of(function: Sampler) -> Any:
+    """The sampler's own ranker."""
+    return _property(function, "ranker", "exact")
+
+
+def is_one_by_one(function: Sampler) -> bool:
+    """Whether the sampler needs each answer before its next pick."""
+    return _property(function, "one_by_one", False)
+
+
+def name_of(function: Any) -> str:
+    """What to call a sampler or ranker in a message."""
+    return _property(function, "__name__", type(function).__name__)
+
+
+def _property(function: Any, name: str, default: Any) -> Any:
+    inherited = _property(function.func, name, default) if isinstance(function, partial) else default
+    return getattr(function, name, inherited)

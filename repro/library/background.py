@@ -10,7 +10,7 @@ from pathlib import Path
 
 from repro.datasets.folder import Folder
 from repro.errors import ReproError
-from repro.features.store import Store
+from repro.features.store import VectorStore
 from repro.library.indexing import Progress, index_steps
 
 
@@ -61,7 +61,7 @@ def main() -> None:
         os.nice(10)
     try:
         folder = Folder(Path(sys.argv[1]))
-        for progress in index_steps(folder, Store.of(sys.argv[2])):
+        for progress in index_steps(folder, VectorStore(sys.argv[2])):
             print("progress", json.dumps(progress), flush=True)
         print("notes", json.dumps(folder.notes()), flush=True)
         folder.check()

@@ -8,19 +8,20 @@ import numpy as np
 
 from repro.datasets.collection import content_id
 from repro.datasets.folder import Folder
+from repro.datasets.reading import READ_SIDE
 from repro.errors import ReproError
-from repro.features.store import READ_SIDE, Store
+from repro.features.store import VectorStore
 from repro.images import load_image
 from repro.library.gallery import Gallery
 from repro.library.indexing import default_features, index_folder
 from repro.library.photo_search import features_of
 from repro.library.replay import Replay
-from repro.library.saved import Answer, SavedSearch
+from repro.library.saved import Judgment, SavedSearch
 
 
 def indexed(root: Path, features: str | None = None) -> Gallery:
     """The folder, brought up to date."""
-    store = Store.of(features or default_features())
+    store = VectorStore(features or default_features())
     folder = Folder(root)
     index_folder(folder, store)
     gallery = Gallery.of(folder, store)
@@ -43,7 +44,9 @@ def ranked(
     if saved and not saved.log.is_file():
         raise ReproError(f"There is no saved search named {search!r}. `repro searches` lists them.")
     words = words.strip()
-    store = Store.of(features or ("siglip" if words else saved and features_of(saved)) or default_features())
+    store = VectorStore(
+        features or ("siglip" if words else saved and features_of(saved)) or default_features()
+    )
     if words and not store.feature.text:
         raise ReproError(f"The {store.name} features cannot search by words. Leave out --features.")
     answers = _given(like, "relevant") | _given(unlike, "irrelevant")
@@ -68,7 +71,7 @@ def ranked(
     return [(gallery.names[row], float(chances[row])) for row in model.ranking()[:top]]
 
 
-def _given(files: Sequence[Path], answer: Answer) -> dict[str, Answer]:
+def _given(files: Sequence[Path], answer: Judgment) -> dict[str, Judgment]:
     for file in files:
         load_image(file, READ_SIDE)
     return {content_id(file): answer for file in files}

@@ -8,8 +8,8 @@ from PIL import Image
 
 from repro.datasets import DATASETS, Collection
 from repro.datasets.folder import Folder
-from repro.features.driver import Index, index
-from repro.features.store import Store
+from repro.features.extraction import Index, index
+from repro.features.store import VectorStore
 from repro.storage import atomic, cache_dir
 
 
@@ -23,9 +23,9 @@ class Gallery:
     index: Index
 
     @classmethod
-    def of(cls, folder: Folder, store: Store) -> "Gallery | None":
+    def of(cls, folder: Folder, store: VectorStore) -> "Gallery | None":
         """None while nothing is indexed."""
-        pictures = folder.pictures(store.ids())
+        pictures = folder.pictures(store.table.keys())
         if not pictures:
             return None
         collection = folder.collection(pictures)

@@ -11,18 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from PIL import Image
 
+from repro.datasets.reading import READ_SIDE
 from repro.errors import ReproError, look_up
 from repro.features import deep
 from repro.features.registry import FEATURES
-from repro.features.store import READ_SIDE, Store
+from repro.features.store import VectorStore
 from repro.feedback import GOALS, SAMPLERS, Search
 from repro.images import UnreadableImage, load_image
 from repro.library.gallery import Gallery, place
+from repro.library.indexer import Indexer
 from repro.library.indexing import default_features
 from repro.library.replay import Replay
-from repro.library.saved import Answer, SavedSearch, saved_searches
-from repro.library.shelf import Shelf
-from repro.library.thumbnails import jpeg, thumbnails
+from repro.library.saved import Judgment, SavedSearch, saved_searches
+from repro.library.thumbnails import ThumbnailStore, jpeg
 
 DEMO = "crops"
 DEFAULTS: dict[str, Any] = {"sampler": "exact", "goal": "collect", "grid": 12, "cutoff": 0.5}
@@ -68,7 +69,7 @@ class PhotoSearch:
         wait: bool = True,
     ) -> None:
         self.place, saved, features = resolve(folder, name, features)
-        self.shelf = Shelf(self.place, Store.of(features), wait)
+        self.indexer = Indexer(self.place, VectorStore(features), wait)
         self._replay: Replay | None = None
         self.open(saved.name)
 
@@ -83,8 +84,8 @@ class PhotoSearch:
 
     def refresh(self) -> None:
         """Take in newly indexed pictures, and the answers given in other windows."""
-        self.gallery = self.shelf.gallery()
-        self.answers = self.saved.read().answers()
+        self.gallery = self.indexer.gallery()
+        self.saved.read()
         self.settings = {**DEFAULTS, **self.saved.settings}
         self.lost: list[str] = []
         if self.gallery is None:
@@ -92,7 +93,7 @@ class PhotoSearch:
         if self._replay is None or self._replay.gallery is not self.gallery:
             self._replay = Replay(self.gallery)
         self.lost = self._replay.add_saved(self.saved)
-        words = self.saved.words() if self.shelf.store.feature.text else ""
+        words = self.saved.words() if self.indexer.store.feature.text else ""
         self._search = self._replay.search(
             self.answers, words, self.settings["sampler"], self.settings["goal"]
         )
@@ -101,12 +102,17 @@ class PhotoSearch:
             self.next_grid()
 
     @property
+    def answers(self) -> dict[str, Judgment]:
+        """Each picture's answer in force."""
+        return self.saved.answers()
+
+    @property
     def search(self) -> Search:
         """The model, to read from. Its rows are those of `gallery`."""
         self._ready()
         return self._search
 
-    def answer(self, answers: Mapping[str, Answer]) -> None:
+    def answer(self, answers: Mapping[str, Judgment]) -> None:
         """Save answers as one step. The grid stays, unless it is one picture or still untouched."""
         gallery = self._ready()
         if unknown := [id_ for id_ in answers if id_ not in gallery.row_of and id_ not in self.answers]:
@@ -118,7 +124,7 @@ class PhotoSearch:
         if len(self.grid) == 1 or answers.keys().isdisjoint(self.grid):
             self._renew_grid()
 
-    def answer_rest(self, answer: Answer) -> None:
+    def answer_rest(self, answer: Judgment) -> None:
         """Give one answer to all of the grid that has none, and ask about new pictures."""
         self.refresh()
         if rest := {id_: answer for id_ in self.grid if id_ not in self.answers}:
@@ -200,7 +206,7 @@ class PhotoSearch:
     def started(self) -> bool:
         """Whether there is a relevant picture, or there are words, to go on."""
         return "relevant" in self.answers.values() or bool(
-            self.saved.words() and self.shelf.store.feature.text
+            self.saved.words() and self.indexer.store.feature.text
         )
 
     def name_of(self, id_: str) -> str:
@@ -217,7 +223,7 @@ class PhotoSearch:
 
     def thumbnails(self, ids: list[str]) -> dict[str, bytes]:
         """A small JPEG of each picture that can still be had."""
-        found = thumbnails({id_: file for id_ in ids if (file := self.file_of(id_))})
+        found = ThumbnailStore().of({id_: file for id_ in ids if (file := self.file_of(id_))})
         for id_ in ids:
             if id_ not in found and id_ in self.answers and (copy := self.saved.copy_of(id_)):
                 with suppress(UnreadableImage):
@@ -230,10 +236,10 @@ class PhotoSearch:
         return self.gallery
 
     def _whereabouts(self) -> dict[str, str]:
-        return {"folder": self.place, "features": self.shelf.store.name}
+        return {"folder": self.place, "features": self.indexer.store.name}
 
     def _save(
-        self, answers: Mapping[str, Answer], names: Mapping[str, str], words: str | None = None
+        self, answers: Mapping[str, Judgment], names: Mapping[str, str], words: str | None = None
     ) -> None:
         if not self._whereabouts().items() <= self.saved.read().settings.items():
             self.saved.configure(self._whereabouts())

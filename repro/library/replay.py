@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from repro.datasets.collection import Collection, content_id
-from repro.features.store import READ_SIDE
+from repro.datasets.reading import READ_SIDE
 from repro.feedback import Pool, Search
 from repro.images import load_image
 from repro.library.gallery import Gallery
-from repro.library.saved import Answer, SavedSearch
+from repro.library.saved import Judgment, SavedSearch
 
 
 class Replay:
@@ -53,7 +53,7 @@ class Replay:
         return self._priors[words]
 
     def search(
-        self, answers: Mapping[str, Answer], words: str = "", sampler: str = "exact", goal: str = "teach"
+        self, answers: Mapping[str, Judgment], words: str = "", sampler: str = "exact", goal: str = "teach"
     ) -> Search:
         """The search after exactly these answers. It recomputes only what differs from the last call."""
         if (sampler, goal) not in self._searches:

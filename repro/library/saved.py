@@ -21,7 +21,7 @@ FORMAT = "cbir-repro search"
 VERSION = 1
 LOG = "log.jsonl"
 
-Answer = Literal["relevant", "irrelevant", "skip"]
+Judgment = Literal["relevant", "irrelevant", "skip"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Step:
     """One thing that the user did, and that one undo takes back."""
 
     id: str
-    answers: Mapping[str, Answer]  # by content id
+    answers: Mapping[str, Judgment]  # by content id
     words: str | None = None
     grid: Sequence[str] = ()  # the pictures that were being asked about
 
@@ -48,6 +48,8 @@ def saved_searches() -> list["SavedSearch"]:
 
 class SavedSearch:
     """Any number of processes may read and append at once. Nothing is on disk until the first append."""
+
+    _answers: dict[str, Judgment] | None
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -81,16 +83,22 @@ class SavedSearch:
                 self._offset += len(line)
         return self
 
-    def answers(self) -> dict[str, Answer]:
+    def answers(self) -> dict[str, Judgment]:
         """Each picture's last answer, in the order in which the pictures were first answered."""
-        return {id_: answer for step in self.steps.values() for id_, answer in step.answers.items()}
+        if self._answers is None:
+            self._answers = {id_: said for step in self.steps.values() for id_, said in step.answers.items()}
+        return self._answers
 
     def words(self) -> str:
         """The words that the search starts from, if any."""
         return next((step.words for step in reversed(self.steps.values()) if step.words is not None), "")
 
     def add_step(
-        self, answers: Mapping[str, Answer], names: Mapping[str, str], words: str | None, grid: Sequence[str]
+        self,
+        answers: Mapping[str, Judgment],
+        names: Mapping[str, str],
+        words: str | None,
+        grid: Sequence[str],
     ) -> str:
         """Save answers or words. `names` only help a reader: a picture is known by its content."""
         step = uuid.uuid4().hex[:16]
@@ -125,8 +133,10 @@ class SavedSearch:
         self.names: dict[str, str] = {}
         self._grid: Sequence[str] = ()
         self._offset = 0
+        self._answers = None
 
     def _take(self, event: dict[str, Any]) -> None:
+        self._answers = None
         if self._offset == 0:
             if event.get("format") != FORMAT:
                 raise ReproError(f"{self.log} is not a saved search.")
@@ -163,9 +173,9 @@ class SavedSearch:
         self.read()
 
 
-def _checked(rows: list[dict[str, Any]]) -> dict[str, Answer]:
+def _checked(rows: list[dict[str, Any]]) -> dict[str, Judgment]:
     for row in rows:
         # An id becomes a file name, and a search may have come from someone else.
-        if not re.fullmatch("[0-9a-f]{64}", row["picture"]) or row["answer"] not in get_args(Answer):
+        if not re.fullmatch("[0-9a-f]{64}", row["picture"]) or row["answer"] not in get_args(Judgment):
             raise ValueError(f"not an answer: {row}")
     return {row["picture"]: row["answer"] for row in rows}

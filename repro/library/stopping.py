@@ -19,7 +19,7 @@ class Cue(NamedTuple):
 
 def stop_cue(photos: PhotoSearch, results: Results) -> Cue:
     """Stop when the best guesses have run dry, or when the model expects an export to be nearly right."""
-    if not photos.shelf.complete:
+    if not photos.indexer.complete:
         return Cue(False, "More pictures are on their way: indexing is not finished.")
     if not photos.grid:
         return Cue(True, "Every picture has an answer.")

@@ -2,18 +2,18 @@
 
 import io
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from pathlib import Path
-from sqlite3 import Connection
 
 import numpy as np
 from PIL import Image
 
-from repro.database import database
+from repro.database import Table
 from repro.datasets.collection import content_id
-from repro.features.store import READ_SIDE
+from repro.datasets.reading import READ_SIDE
 from repro.images import UnreadableImage, load_image
-from repro.storage import cache_dir, code_version
+from repro.sources import code_version
+from repro.storage import cache_dir
 
 
 def jpeg(image: np.ndarray) -> bytes:
@@ -23,35 +23,31 @@ def jpeg(image: np.ndarray) -> bytes:
     return file.getvalue()
 
 
-def worth_keeping(image: np.ndarray) -> bool:
-    """Whether the picture was reduced. If not, its file is as quick to read as a thumbnail."""
-    return max(image.shape[:2]) == READ_SIDE
+class ThumbnailStore:
+    """Keeps the thumbnails of pictures that were reduced. Any other file is as quick to read as one."""
 
+    side, is_network = READ_SIDE, False
 
-def keep(thumbnails: Iterable[tuple[str, bytes]]) -> None:
-    """Cache pairs of id and thumbnail."""
-    with _database() as db:
-        db.executemany("INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", thumbnails)
+    def __init__(self) -> None:
+        self._table = Table(cache_dir() / f"thumbnails-{code_version('repro.images').digest}.sqlite")
 
+    def compute(self, image: np.ndarray) -> bytes | None:
+        return jpeg(image) if max(image.shape[:2]) >= READ_SIDE else None
 
-def thumbnails(files: dict[str, Path]) -> dict[str, bytes]:
-    """Id to thumbnail, leaving out a picture whose file is gone or now holds another."""
-    with _database() as db:
-        query = "SELECT id, jpeg FROM thumbnails WHERE id = ?"
-        found = dict(row for id_ in files for row in db.execute(query, (id_,)))
-    made = []
-    for id_ in files.keys() - found.keys():
-        with suppress(UnreadableImage, OSError):
-            image = load_image(files[id_], READ_SIDE)
-            if content_id(files[id_]) == id_:
-                found[id_] = jpeg(image)
-                if worth_keeping(image):
-                    made.append((id_, found[id_]))
-    if made:
-        keep(made)
-    return found
+    def holds(self, ids: Iterable[str]) -> set[str]:
+        return self._table.holds(ids)
 
+    def add(self, values: Iterable[tuple[str, bytes | None]]) -> None:
+        self._table.add((id_, value) for id_, value in values if value)
 
-def _database() -> AbstractContextManager[Connection]:
-    file = cache_dir() / f"thumbnails-{code_version('repro.images')}.sqlite"
-    return database(file, "thumbnails (id TEXT PRIMARY KEY, jpeg BLOB)")
+    def of(self, files: dict[str, Path]) -> dict[str, bytes]:
+        """Id to thumbnail, leaving out a picture whose file is gone or now holds another."""
+        found, made = self._table.get(files), {}
+        for id_ in files.keys() - found.keys():
+            with suppress(UnreadableImage, OSError):
+                image = load_image(files[id_], READ_SIDE)
+                if content_id(files[id_]) == id_:
+                    made[id_] = self.compute(image)
+                    found[id_] = made[id_] or jpeg(image)
+        self.add(made.items())
+        return found

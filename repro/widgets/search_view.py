@@ -14,25 +14,25 @@ NOTES_SHOWN = 200
 
 def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
     """`listing` holds the results pane's `tab`, `page` and name `filter`."""
-    shelf, answers = photos.shelf, list(photos.answers.values())
-    notes = shelf.notes()
+    indexer, answers = photos.indexer, list(photos.answers.values())
+    notes = indexer.notes()
     if photos.lost:
         notes = [f"Answers unused, since their pictures are nowhere to be found: {len(photos.lost)}", *notes]
-    if photos.saved.words() and not shelf.store.feature.text:
-        notes = [f"The words of this search are unused: {shelf.store.name} cannot read them.", *notes]
+    if photos.saved.words() and not indexer.store.feature.text:
+        notes = [f"The words of this search are unused: {indexer.store.name} cannot read them.", *notes]
     shown = {
         "name": printable(photos.saved.name),
         "searches": sorted({printable(saved.name) for saved in [photos.saved, *saved_searches()]}),
         "folder": printable(photos.place),
-        "features": shelf.store.name,
+        "features": indexer.store.name,
         "pictures": len(photos.gallery or ()),
-        "indexing": None if shelf.complete or not shelf.job else shelf.job.progress._asdict(),
-        "failure": shelf.job and shelf.job.error and printable(shelf.job.error),
+        "indexing": None if indexer.complete or not indexer.job else indexer.job.progress._asdict(),
+        "failure": indexer.job and indexer.job.error and printable(indexer.job.error),
         "notes": notes[:NOTES_SHOWN] + ["More are listed by: repro index"] * (len(notes) > NOTES_SHOWN),
         "settings": {key: photos.settings[key] for key in ("sampler", "goal", "grid", "cutoff")},
         "samplers": list(SAMPLERS),
         "goals": GOALS,
-        "words": photos.saved.words() if shelf.store.feature.text else None,
+        "words": photos.saved.words() if indexer.store.feature.text else None,
         "started": photos.started,
         "canUndo": photos.can_undo,
         "counts": {answer: answers.count(answer) for answer in ("relevant", "irrelevant", "skip")},

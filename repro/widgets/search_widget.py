@@ -75,7 +75,7 @@ class SearchWidget(anywidget.AnyWidget):
     def close(self) -> None:
         """Also stop indexing."""
         if hasattr(self, "photos"):
-            self.photos.shelf.close()
+            self.photos.indexer.close()
         super().close()
 
     def _act(self, request: dict[str, Any], buffers: list[Any]) -> str | None:
@@ -125,7 +125,7 @@ def _exported(photos: PhotoSearch, destination: str, copies: bool) -> str:
     message = f"Exported {done.confirmed:,} confirmed and {done.predicted:,} predicted to {done.folder}"
     if done.problems:
         raise ReproError(f"{message}, but {len(done.problems):,} were not copied. {done.problems[0]}")
-    return printable(message + ("" if photos.shelf.complete else " (indexing is not finished)"))
+    return printable(message + ("" if photos.indexer.complete else " (indexing is not finished)"))
 
 
 def _worded(error: Exception) -> str:

@@ -4,7 +4,7 @@ from PIL import Image
 
 from repro import ReproError, features
 from repro.features import deep
-from repro.features.store import Store
+from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.commands import ranked
 from repro.parallel import workers
@@ -45,9 +45,9 @@ def test_a_model_from_a_folder(crops, tmp_path, monkeypatch):
     import transformers
 
     transformers.AutoModel.from_pretrained(deep.DINOV2).save_pretrained(tmp_path / "model")
-    by_name = Store.of("dinov2")
+    by_name = VectorStore("dinov2")
     monkeypatch.setenv("REPRO_DINOV2", str(tmp_path / "model"))
-    from_folder = Store.of("dinov2")
+    from_folder = VectorStore("dinov2")
     assert from_folder.file != by_name.file
     assert from_folder.pack(crops.image(0)) == by_name.pack(crops.image(0))
     (tmp_path / "empty").mkdir()

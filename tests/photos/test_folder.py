@@ -9,7 +9,7 @@ from PIL import Image
 from repro import ReproError, datasets, features, load_image
 from repro.datasets import folder as folder_module
 from repro.datasets.folder import Folder
-from repro.features.store import Store
+from repro.features.store import VectorStore
 from repro.library import indexing
 from repro.library.commands import indexed
 from repro.parallel import workers
@@ -109,7 +109,7 @@ def test_an_edit_that_keeps_size_and_date_is_seen(tmp_path):
 
 def test_a_stopped_run_resumes(folder, decoded, empty_cache, monkeypatch):
     monkeypatch.setattr(indexing, "task_size", lambda store: 10)
-    steps = indexing.index_steps(Folder(folder), Store.of("histogram"))
+    steps = indexing.index_steps(Folder(folder), VectorStore("histogram"))
     assert [next(steps)[:2], next(steps)[:2]] == [(0, 36), (10, 36)]
     steps.close()
     assert len(indexed(folder, "histogram")) == 36

@@ -9,7 +9,7 @@ from PIL import Image
 
 from repro import ReproError, Search
 from repro.feedback import SAMPLERS
-from repro.library import PhotoSearch, export, shelf
+from repro.library import PhotoSearch, export, indexer
 from repro.library.commands import indexed
 from repro.library.indexing import Progress
 
@@ -139,7 +139,7 @@ def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatc
         def __init__(self, *arguments):
             pass
 
-    monkeypatch.setattr(shelf, "BackgroundIndexing", Job)
+    monkeypatch.setattr(indexer, "BackgroundIndexing", Job)
     indexed(make_folder(numbers=range(4)), "histogram")
     photos = PhotoSearch(folder := make_folder(numbers=range(4, 12)), features="histogram", wait=False)
     assert len(photos.gallery) == 12
@@ -155,11 +155,11 @@ def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatc
 def test_background_indexing_reports_its_failure(tmp_path):
     (tmp_path / "a.jpg").touch()
     photos = PhotoSearch(tmp_path, features="histogram", wait=False)
-    while not photos.shelf.complete:
+    while not photos.indexer.complete:
         time.sleep(0.05)
         photos.refresh()
-    assert "can be read" in photos.shelf.job.error
-    assert photos.shelf.notes() == ["Skipped a.jpg: the file is empty"]
+    assert "can be read" in photos.indexer.job.error
+    assert photos.indexer.notes() == ["Skipped a.jpg: the file is empty"]
 
 
 def test_export(folder, tmp_path):

@@ -1,17 +1,29 @@
-"""Rankers by name. Each maps a `State` to a score per row, with 0 at the boundary of relevance."""
+"""Rankers, which turn the labels so far into a score per row. A name is shorthand for one of these."""
 
-from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+from repro.errors import ReproError, look_up
+from repro.feedback.rankers import estimator, exact, linear, svm
+from repro.feedback.state import Ranker
 
-from repro.feedback.rankers import boosted, exact, linear, svm
-from repro.feedback.state import State
-
-RANKERS: dict[str, Callable[[State], np.ndarray]] = {
+RANKERS: dict[str, Ranker] = {
     "exact": exact.exact,
     "svm": svm.svm,
-    "fboost": boosted.fboost,
-    "vboost": boosted.vboost,
+    "fboost": estimator.fboost,
+    "vboost": estimator.vboost,
     "rocchio": linear.rocchio,
     "logistic": linear.logistic,
 }
+
+
+def as_ranker(ranker: Any) -> Ranker:
+    """From a name, a scikit-learn estimator or a function of a `State`."""
+    if isinstance(ranker, str):
+        return look_up(RANKERS, ranker, "ranker")
+    if isinstance(ranker, type):
+        raise ReproError(f"The ranker must be an instance, such as {ranker.__name__}(), not the class.")
+    if hasattr(ranker, "fit"):
+        return estimator.EstimatorRanker(ranker)
+    if not callable(ranker):
+        raise ReproError(f"A ranker is a name, a scikit-learn estimator or a function, not {ranker!r}.")
+    return ranker

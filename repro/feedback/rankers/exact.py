@@ -1,31 +1,33 @@
 """The default ranker: a Gaussian process, with its settings chosen once on development data."""
 
+from typing import Any
+
 import numpy as np
 
 from repro.feedback.calibration import chances
-from repro.feedback.process import Process
+from repro.feedback.gaussian_process import GaussianProcess
 from repro.feedback.state import State
 
 PRIOR_MEAN = -1.0
 NOISE = 0.04
-WORDS_LIFT = 1.5  # what the best match of a prior adds to the mean
+PRIOR_WEIGHT = 1.5  # what the best match of a prior adds to the mean
 
 
-def posterior(state: State) -> Process:
+def posterior(state: State) -> GaussianProcess:
     """The process after every label so far."""
 
-    def start() -> Process:
-        shift = None if state.prior is None else WORDS_LIFT * np.frombuffer(state.prior, np.float32)
-        return Process(state.pool.blend, NOISE, PRIOR_MEAN, shift)
+    def start() -> GaussianProcess:
+        shift = None if state.prior is None else PRIOR_WEIGHT * state.prior.values
+        return GaussianProcess(state.pool.manifold, NOISE, PRIOR_MEAN, shift)
 
     return state.remember(posterior, state.prior, start).given(state.evidence)
 
 
-def exact(state: State) -> np.ndarray:
+def exact(state: State, X: Any = None) -> np.ndarray:
     """The posterior mean of labels that are +1 or -1."""
-    return posterior(state).mean.copy()
+    return posterior(state).mean.copy() if X is None else posterior(state).mean_at(X)
 
 
-def probabilities(state: State) -> np.ndarray:
+def probabilities(state: State, X: Any = None) -> np.ndarray:
     """The chance that each row is relevant."""
-    return chances(posterior(state))
+    return chances(posterior(state), exact(state, X))

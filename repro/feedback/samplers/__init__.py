@@ -1,28 +1,49 @@
-"""Samplers by name. A new one is a file with one function, and a line here."""
+"""Samplers, which choose the rows to ask about. A name is shorthand for one of these functions."""
 
-from collections.abc import Callable, Sequence
+import inspect
+from collections.abc import Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Annotated, Any, get_origin
 
+from repro.errors import ReproError, look_up
 from repro.feedback.samplers import asymmetric, exact, klr_bmal, quire, simple, svm_al
+from repro.feedback.state import Sampler, name_of
 
-
-class Sampler(NamedTuple):
-    """`pick(state, count)` returns `count` distinct available rows; there are always that many."""
-
-    pick: Callable[..., Sequence[int]]
-    ranker: str
-
-
-SAMPLERS = {
-    "exact": Sampler(exact.teach, "exact"),
-    "asymmetric": Sampler(asymmetric.asymmetric, "svm"),
-    "asymmetric_literal": Sampler(partial(asymmetric.asymmetric, radius=None), "svm"),
-    "svm_al": Sampler(svm_al.svm_al, "svm"),
-    "svm_al_div": Sampler(svm_al.svm_al_div, "svm"),
-    "klr_bmal": Sampler(klr_bmal.klr_bmal, "svm"),
-    "quire": Sampler(quire.quire, "svm"),
-    "margin": Sampler(simple.margin, "logistic"),
-    "top": Sampler(simple.top, "exact"),
-    "random": Sampler(simple.random, "exact"),
+SAMPLERS: dict[str, Sampler] = {
+    "exact": exact.teach,
+    "asymmetric": asymmetric.asymmetric,
+    "asymmetric_literal": partial(asymmetric.asymmetric, radius=None),
+    "svm_al": svm_al.svm_al,
+    "svm_al_div": svm_al.svm_al_div,
+    "klr_bmal": klr_bmal.klr_bmal,
+    "quire": quire.quire,
+    "margin": simple.margin,
+    "top": simple.top,
+    "random": simple.random,
 }
+
+
+def as_sampler(sampler: str | Sampler, options: Mapping[str, Any] | None = None) -> Sampler:
+    """From a name or a function. An option must be one of its parameters, and within any `Annotated` range."""
+    function = look_up(SAMPLERS, sampler, "sampler") if isinstance(sampler, str) else sampler
+    if not callable(function) or isinstance(function, type):
+        raise ReproError(f"A sampler is a name, or a function of a state and a count, not {sampler!r}.")
+    if not options:
+        return function
+    parameters = dict([*inspect.signature(function).parameters.items()][2:])
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    for option, value in options.items():
+        if option in parameters or not takes_any:
+            _check(look_up(parameters, option, f"{name_of(function)} option"), value)
+    return partial(function, **options)
+
+
+def _check(parameter: inspect.Parameter, value: Any) -> None:
+    if get_origin(parameter.annotation) is Annotated:
+        from pydantic import TypeAdapter, ValidationError
+
+        try:
+            plain = value.item() if hasattr(value, "item") else value
+            TypeAdapter(parameter.annotation).validate_python(plain, strict=True)
+        except ValidationError as error:
+            raise ReproError(f"Bad option {parameter.name}={value!r}: {error.errors()[0]['msg']}.") from None

@@ -1,76 +1,88 @@
-"""Asymmetric propagation: Eqs. 1 to 7 of Niu, Cheng and Lu."""
+"""Asymmetric propagation: Eqs. 1 to 7 of Niu, Cheng and Lu, in the paper's symbols.
+
+Each row has a certainty p of being relevant. The row nearest to one half is asked about, and its label moves
+the certainties of the rows around it, which imitates refitting the SVM f.
+"""
 
 from dataclasses import dataclass
+from math import inf
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 from scipy.special import expit
 
-from repro.feedback.evidence import Evidence
+from repro.feedback.evidence import Example, Item
 from repro.feedback.matrix import smallest
 from repro.feedback.rankers.svm import svm
-from repro.feedback.state import State
+from repro.feedback.state import State, sampler
 
 
 @dataclass(frozen=True)
 class Propagation:
-    """How far a label spreads.
+    """The equations, for one state of a search.
 
     Eq. 7 has no unit, so its effect depends on the scale of the features. Our reconstruction multiplies it
-    by `radius` x beta; a `radius` of None reads it literally.
+    by `radius` x beta; a `radius` of None reads it literally. Eq. 6 is a remark, and computes nothing.
     """
 
+    state: State
     radius: float | None
     c: float
     use_density: bool = True
 
-    def alpha(self, state: State, row: int, relevant: bool) -> float:
-        """Eq. 7: a label that the SVM got wrong spreads less far, as does one in a dense region."""
-        kernel, wrong = state.pool.rbf, svm_was_wrong(state, row, relevant)
-        unit = 1.0 if self.radius is None else self.radius * kernel.beta
-        return unit * self.c ** int(wrong) / (kernel.density(row) if self.use_density else 1.0)
+    @property
+    def f(self) -> np.ndarray:
+        """The SVM's decision values at its last refit."""
+        return self.state.at_last_refit.fitted(svm)
 
-    def spread(self, state: State, certainty: np.ndarray, row: int, relevant: bool) -> np.ndarray:
-        """Eqs. 2 and 3. The result may leave [0, 1], as it does in the paper."""
-        weights = state.pool.rbf.column(row, self.alpha(state, row, relevant))
-        return certainty + (relevant - certainty[row]) * weights
+    def initial_certainty(self) -> np.ndarray:
+        """Eq. 1: p = 1 / (1 + exp(-f))."""
+        return expit(self.f)
 
-    def certainty(self, state: State) -> np.ndarray:
-        """Eq. 1 at the last refit, then every label since spread in turn."""
-        refit = state.at_last_refit
-        # The certainties after each label of this batch, so that the next label costs a single step.
-        steps: dict[Evidence, np.ndarray] = state.remember(
-            self, (refit.evidence, state.prior), lambda: {Evidence(): expit(refit.fitted(svm))}
-        )
-        batch = state.evidence[len(refit.evidence) :]
-        known = max(count for count in range(len(batch) + 1) if batch[:count] in steps)
-        certainty = steps[batch[:known]]
-        for position in range(known, len(batch)):
-            item = batch.items[position]
-            if isinstance(item, int):  # An example from outside has no certainty: it waits for the refit.
-                certainty = self.spread(state, certainty, item, batch.relevant[position])
-            steps[batch[: position + 1]] = certainty
-        return certainty
+    def propagate(self, p: np.ndarray, k: Item, y_k: bool) -> np.ndarray:
+        """Eq. 2: p_u + (y_k - p_k) w_ku. The result may leave [0, 1], as it does in the paper."""
+        if isinstance(k, Example):  # It has no certainty of its own, so it waits for the refit.
+            return p
+        w_k = self.state.pool.rbf.column(k, width=self.alpha(k, y_k))  # Eq. 3: exp(-|x_k - x_u|^2 / alpha)
+        return p + (y_k - p[k]) * w_k
+
+    def density(self, s: int) -> float:
+        """Eqs. 4 and 5: sum_j K(x_s, x_j), over the greatest such sum."""
+        K = self.state.pool.rbf
+        return max(float(K.column(s).sum()), 1.0) / K.greatest_sum
+
+    def alpha(self, s: int, label: bool) -> float:
+        """Eq. 7: c^|label - predicted| / density. A label that the SVM got wrong spreads less far."""
+        predicted = self.f[s] >= 0
+        unit = 1.0 if self.radius is None else self.radius * self.state.pool.rbf.beta
+        return unit * self.c ** int(label != predicted) / (self.density(s) if self.use_density else 1.0)
+
+    def certainty(self) -> np.ndarray:
+        """Eq. 1 at the last refit, then Eq. 2 for each label since."""
+        settings = (Propagation, self.radius, self.c, self.use_density)
+        return self.state.through_batch(settings, self.initial_certainty, self.propagate)
 
 
-def svm_was_wrong(state: State, row: int, relevant: bool) -> bool:
-    """The exponent of Eq. 7."""
-    return relevant != bool(state.at_last_refit.fitted(svm)[row] >= 0)
-
-
+@sampler(ranker=svm, one_by_one=True)
 def asymmetric(
-    state: State, count: int, radius: float | None = 0.25, c: float = 0.9, use_density: bool = True
+    state: State,
+    count: int,
+    radius: Annotated[float | None, Interval(gt=0, lt=inf)] = 0.25,
+    c: Annotated[float, Interval(gt=0, lt=inf)] = 0.9,
+    use_density: Annotated[bool, "Eq. 5"] = True,
 ) -> list[int]:
     """The row whose certainty is nearest to one half.
 
     The paper needs each pick's true label before the next. Asked for several rows at once, this becomes
-    the *asymmetric grid* variant, which spreads each pick's likelier label instead.
+    the *asymmetric grid* variant, which propagates each pick's likelier label instead.
     """
-    propagation = Propagation(radius, c, use_density)
-    certainty, available = propagation.certainty(state), state.available.copy()
+    propagation = Propagation(state, radius, c, use_density)
+    p, available = propagation.certainty(), state.available.copy()
     picks: list[int] = []
     for _ in range(count):
         if picks:
-            certainty = propagation.spread(state, certainty, picks[-1], bool(certainty[picks[-1]] >= 0.5))
-        picks += smallest(np.abs(certainty - 0.5), 1, available).tolist()
+            p = propagation.propagate(p, picks[-1], bool(p[picks[-1]] >= 0.5))
+        picks += smallest(np.abs(p - 0.5), 1, available).tolist()
         available[picks] = False
     return picks

@@ -1,24 +1,30 @@
 """Batch selection for kernel logistic regression (Hoi, Jin and Lyu): a reconstruction."""
 
 from collections.abc import Iterator
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Ge
 from scipy.special import expit
 
 from repro.feedback.logistic import logistic_weights
 from repro.feedback.matrix import smallest
-from repro.feedback.rankers.start import one_class_scores
-from repro.feedback.state import State
+from repro.feedback.rankers.one_class import one_class_scores
+from repro.feedback.rankers.svm import svm
+from repro.feedback.state import State, sampler
 
 RIDGE = 0.01
 TOLERANCE = 1e-6
 MAX_STEPS = 100
 
 
-def klr_bmal(state: State, count: int, eigenpairs: int = 20) -> list[int]:
+@sampler(ranker=svm)
+def klr_bmal(state: State, count: int, eigenpairs: Annotated[int, Ge(1)] = 20) -> list[int]:
     """The rows with the largest weights in a design that covers the pool's Fisher information."""
     refit = state.at_last_refit
-    weights = state.remember(klr_bmal, (refit.evidence, state.prior), lambda: _design(refit, eigenpairs))
+    weights = state.remember(
+        klr_bmal, (refit.evidence, state.prior, eigenpairs), lambda: _design(refit, eigenpairs)
+    )
     return smallest(-weights, count, state.available).tolist()
 
 
@@ -49,7 +55,7 @@ def _design(state: State, eigenpairs: int) -> np.ndarray:
     to_labels = np.stack([kernel.column(item) for item in items])
     p = expit(_log_odds(state, to_labels))
     spread = (p * (1 - p)).astype(kernel.dtype)
-    spread[[item for item in items if isinstance(item, int)]] = 0
+    spread[state.evidence.rows] = 0
     weighted = to_labels * np.sqrt(spread)
     values, axes = np.linalg.eigh((weighted @ weighted.T).astype(float) / len(kernel))
     leading = np.flatnonzero(values > 1e-9 * values[-1])[-eigenpairs:]

@@ -1,9 +1,10 @@
-"""Baselines that work with any ranker, refitted after every label."""
+"""Baselines that work with any ranker."""
 
 import numpy as np
 
 from repro.feedback.matrix import smallest
-from repro.feedback.state import State
+from repro.feedback.rankers.linear import logistic
+from repro.feedback.state import State, sampler
 
 
 def random(state: State, count: int) -> list[int]:
@@ -16,6 +17,7 @@ def top(state: State, count: int) -> list[int]:
     return smallest(-state.scores, count, state.available).tolist()
 
 
+@sampler(ranker=logistic)
 def margin(state: State, count: int) -> list[int]:
     """The rows nearest to the ranker's boundary."""
     return smallest(np.abs(state.scores), count, state.available).tolist()

@@ -1,0 +1,29 @@
+"""The two papers' protocols for any data and any method, with metrics, paired intervals and verdicts."""
+
+from repro.evaluation.cross_validation import cross_validate
+from repro.evaluation.intervals import Estimate, compare, interval
+from repro.evaluation.method import Method
+from repro.evaluation.metrics import average_precision, precision_at, precision_at_recalls
+from repro.evaluation.protocol import answers_first, nearest
+from repro.evaluation.simulation import simulate
+from repro.evaluation.tuning import kernel_width, tune
+from repro.evaluation.verdicts import Claim, Comparison, judge
+
+__all__ = [
+    "Claim",
+    "Comparison",
+    "Estimate",
+    "Method",
+    "answers_first",
+    "average_precision",
+    "compare",
+    "cross_validate",
+    "interval",
+    "judge",
+    "kernel_width",
+    "nearest",
+    "precision_at",
+    "precision_at_recalls",
+    "simulate",
+    "tune",
+]

@@ -1,0 +1,102 @@
+"""The protocol of Niu, Cheng and Lu (Section IV-B): a simulated user answers a search, round by round."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from repro.evaluation.method import Method
+from repro.evaluation.metrics import Metrics
+from repro.feedback.matrix import smallest
+from repro.feedback.pool import Pool
+from repro.feedback.search import Search
+
+PICTURES = ("all", "unlabelled", "answers first")
+
+_last_pool: dict[Any, Pool] = {}  # A worker prepares a pool once for all of its tasks.
+
+
+def nearest(distances: np.ndarray, relevant: np.ndarray, k: int) -> np.ndarray:
+    """The first labels: the query and its nearest neighbours, as a search by example shows them."""
+    return smallest(distances, k, distances < np.inf)
+
+
+def answers_first(search: Search) -> np.ndarray:
+    """The search's scores, but highest for what the user confirmed and lowest for what they rejected."""
+    scores, labels = search.scores, search.labels
+    reach = 2 * np.abs(scores[np.isfinite(scores)]).max(initial=0) + 1
+    scores = scores.clip(-reach, reach)
+    scores[list(labels)] = np.where(list(labels.values()), 2 * reach, -2 * reach)
+    return scores
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """All that is the same for every method. `simulate` describes the fields."""
+
+    k: int
+    rounds: int
+    metrics: Metrics
+    pictures: Sequence[str]
+    errors: float
+    skips: float
+    held_out: bool
+    start: Callable[..., Any]
+    seed: int
+
+    def play(
+        self, method: Method, pool: Pool, classes: np.ndarray, number: int, query: int
+    ) -> Iterator[dict]:
+        """The metrics for each round and each of `pictures`. Only this function knows the truth."""
+        relevant = classes[:, number]
+        # The mistakes belong to rows, so that every method meets the same ones. The query is not among them.
+        luck = np.random.default_rng([self.seed, query]).random(len(pool))
+        luck[query] = 1
+        says, skips = (
+            relevant ^ (luck < self.errors),
+            (self.errors <= luck) & (luck < self.errors + self.skips),
+        )
+        half = self._half(classes, number, query) if self.held_out else np.empty(0, int)
+        search = method.search(pool, self.k, random_state=self.seed + query, held_out=half)
+
+        def answer(rows: Sequence[int]) -> None:
+            for row in rows:
+                search.skip(row) if skips[row] else search.label(row, says[row])
+
+        distances = pool.rbf.squared_distances(query).copy()
+        distances[query], distances[half] = -1, np.inf
+        answer(self.start(distances, relevant.copy(), self.k))
+        for round_ in range(self.rounds + 1):
+            for count in method.picks_per_round(self.k) if round_ else ():
+                answer(search.suggest(count))
+            for pictures in self.pictures:
+                scores = answers_first(search) if pictures == "answers first" else search.scores
+                unlabelled = search.state.available if pictures == "unlabelled" else slice(None)
+                rows = half if self.held_out else unlabelled
+                yield self.metrics(relevant[rows], scores[rows], search=search)
+
+    def _half(self, classes: np.ndarray, number: int, query: int) -> np.ndarray:
+        """Every other row of each class, in a random order, and never the query."""
+        strata = np.where(
+            classes[:, number], number, np.where(classes.any(axis=1), classes.argmax(axis=1), -1)
+        )
+        order = np.lexsort((np.random.default_rng([self.seed, query, 1]).random(len(strata)), strata))
+        return order[1 - np.flatnonzero(order == query)[0] % 2 :: 2]
+
+
+def play_all(
+    protocol: Protocol, method: Method, queries: list, pool_key: tuple, matrix: Any, classes: np.ndarray
+) -> tuple[list[str], np.ndarray]:
+    """The metrics' names, and their values: a line for each query, round and choice of pictures."""
+    if (pool := _last_pool.get(pool_key)) is None:
+        forget_pool()
+        pool = _last_pool[pool_key] = Pool(matrix, pool_key[1])
+    lines = [line for query in queries for line in protocol.play(method, pool, classes, *query)]
+    names = list(dict.fromkeys(name for line in lines for name in line))
+    return names, np.array([[line.get(name, np.nan) for name in names] for line in lines])
+
+
+def forget_pool() -> None:
+    """Free the pool that `play_all` kept."""
+    _last_pool.clear()

@@ -1,1 +1,0 @@
-"""Protocols, metrics, stored raw results, tables and plots."""

@@ -1,1 +1,0 @@
-"""Every feedback method, old and new, on the same queries."""

@@ -1,0 +1,53 @@
+"""The two inner loops of a round of feedback, compiled. In NumPy a round at a million rows takes 0.4 s."""
+
+import numpy as np
+from numba import float32, njit, uint64
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`some @ stored[rows].T` in float32, without a copy of the rows. Eight sums at a time hide the waits."""
+    found, last = np.empty((len(some), len(rows)), np.float32), len(rows) - 1
+    quarter = -(-len(rows) // 4)  # Four long runs of rows are fetched faster than one run in fours.
+    for i in range(quarter):
+        k, m, n = min(i + quarter, last), min(i + 2 * quarter, last), min(i + 3 * quarter, last)
+        p, q, r, s = stored[rows[i]], stored[rows[k]], stored[rows[m]], stored[rows[n]]
+        for j in range(0, len(some), 2):
+            next_j = min(j + 1, len(some) - 1)
+            x, y = some[j], some[next_j]
+            xp = xq = xr = xs = yp = yq = yr = ys = float32(0)
+            for c in range(len(p)):
+                pc, qc, rc, sc = float32(p[c]), float32(q[c]), float32(r[c]), float32(s[c])
+                xp, xq, xr, xs = xp + x[c] * pc, xq + x[c] * qc, xr + x[c] * rc, xs + x[c] * sc
+                yp, yq, yr, ys = yp + y[c] * pc, yq + y[c] * qc, yr + y[c] * rc, ys + y[c] * sc
+            found[j, i], found[j, k], found[j, m], found[j, n] = xp, xq, xr, xs
+            found[next_j, i], found[next_j, k], found[next_j, m], found[next_j, n] = yp, yq, yr, ys
+    return found
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def substitute(columns: np.ndarray, L: np.ndarray, first: int, begin: int, end: int) -> None:
+    """For each j from `first` on, `columns[j] = (columns[j] - L[j, :j] @ columns[:j]) / L[j, j]`.
+
+    Only the part from `begin` to `end` is touched. Each label's sums have the same order whichever others
+    come with it, which BLAS does not promise, and which gives an undo the same picks as before.
+    """
+    real = columns.dtype.type
+    for start in range(begin, end, 256):
+        span = range(uint64(start), uint64(min(start + 256, end)))
+        for tile in range(first, len(columns), 16):  # These labels' parts fit the first cache together.
+            stop = min(tile + 16, len(columns))
+            for k in range(0, stop, 4):
+                for j in range(max(k, tile), min(k + 4, stop)):
+                    for earlier in range(k, j):
+                        weight = real(L[j, earlier])
+                        for i in span:
+                            columns[j, i] -= weight * columns[earlier, i]
+                    scale = real(1 / L[j, j])
+                    for i in span:
+                        columns[j, i] *= scale
+                for j in range(max(k + 4, tile), stop):
+                    a, b, c, d = real(L[j, k]), real(L[j, k + 1]), real(L[j, k + 2]), real(L[j, k + 3])
+                    for i in span:
+                        first_two = a * columns[k, i] + b * columns[k + 1, i]
+                        columns[j, i] -= first_two + c * columns[k + 2, i] + d * columns[k + 3, i]

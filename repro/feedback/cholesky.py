@@ -1,0 +1,89 @@
+"""What a Gaussian process knows about its labels: the Cholesky factor of their covariance."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from repro.feedback.evidence import Evidence, Item
+
+_PANEL = 64
+
+
+class Kernel(Protocol):
+    """A covariance that is 1 between a point and itself."""
+
+    @property
+    def dtype(self) -> np.dtype: ...
+
+    def __len__(self) -> int: ...
+
+    def between(self, some: Sequence[Item], others: Sequence[Item]) -> np.ndarray: ...
+
+    def to_rows(self, items: Sequence[Item], rows: np.ndarray | slice) -> np.ndarray: ...
+
+    def expansion(self, items: Sequence[Item], weights: np.ndarray, X: Any) -> np.ndarray: ...
+
+
+class LabelFactor:
+    """The lower triangle L with L L' = K + noise I, where K is the kernel among the labelled items.
+
+    `standardized_residuals` is L^-1 (y - prior mean): each label's error before it was seen, in deviations.
+    """
+
+    def __init__(self, kernel: Kernel, noise: float) -> None:
+        self._kernel, self._noise = kernel, noise
+        self.evidence = Evidence()
+        self.standardized_residuals = np.zeros(0)
+        self.room = np.zeros((0, 0))  # L is its upper left corner.
+
+    @property
+    def L(self) -> np.ndarray:
+        return self.room[: len(self.evidence), : len(self.evidence)]
+
+    def truncate(self, count: int) -> None:
+        """Keep the first `count` labels, whose rows do not depend on the later ones."""
+        self.evidence, self.standardized_residuals = (
+            self.evidence[:count],
+            self.standardized_residuals[:count],
+        )
+
+    def extend(self, evidence: Evidence, residuals: np.ndarray) -> None:
+        """Add the further labels of `evidence`, given each one's y - prior mean."""
+        if len(evidence) > len(self.room):
+            self.room = np.pad(self.L, (0, len(evidence) - len(self.evidence) + 64))
+        for start in range(0, len(residuals), _PANEL):
+            done = len(self.evidence)
+            longer = evidence[: done + _PANEL] if done + _PANEL < len(evidence) else evidence
+            covariance = self._kernel.between(longer.items[done:], longer.items).astype(float)
+            left = self.solve(covariance[:, :done].T).T
+            remaining = covariance[:, done:] - left @ left.T + self._noise * np.eye(len(left))
+            corner = np.linalg.cholesky(remaining)
+            errors = residuals[start : start + _PANEL] - left @ self.standardized_residuals
+            errors = np.linalg.solve(corner, errors)
+            self.room[done : len(longer), : len(longer)] = np.hstack([left, corner])
+            self.evidence, self.standardized_residuals = (
+                longer,
+                np.append(self.standardized_residuals, errors),
+            )
+
+    def solve(self, values: np.ndarray) -> np.ndarray:
+        """L^-1 values, for the first `len(values)` labels."""
+        solved = np.array(values, float)
+        # SciPy's solver would copy the whole of L, and its threads would fight NumPy's: it triples a round.
+        for start in range(0, len(values), _PANEL):
+            part = slice(start, min(start + _PANEL, len(values)))
+            remainder = solved[part] - self.room[part, :start] @ solved[:start]
+            solved[part] = np.linalg.solve(self.room[part, part], remainder)
+        return solved
+
+    def dual_weights(self) -> np.ndarray:
+        """(K + noise I)^-1 (y - prior mean): how much each label's kernel adds to the mean."""
+        return solve_triangular(self.L, self.standardized_residuals, lower=True, trans="T")
+
+    def leave_one_out(self, limit: int) -> tuple[np.ndarray, np.ndarray]:
+        """The first `limit` labels, and each one's mean given the others: y_j - [K^-1 r]_j / [K^-1]_jj."""
+        signs = self.evidence[:limit].signs
+        inverse = self.solve(np.eye(len(signs)))
+        return signs, signs - self.standardized_residuals[:limit] @ inverse / np.square(inverse).sum(axis=0)

@@ -1,0 +1,192 @@
+"""Gaussian-process regression on labels of +1 and -1, updated exactly, one label at a time."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from repro.feedback._loops import substitute
+from repro.feedback.cholesky import Kernel, LabelFactor
+from repro.feedback.evidence import Evidence, Example
+from repro.parallel import thread_count
+
+KEPT_CELLS = 2**27
+SURPRISE = 1.4  # An error this large means that the model was confidently on the other side.
+_CHUNK = 16384
+
+
+class GaussianProcess:
+    """The posterior `mean` and `variance` at every row. Niu's Eq. 2 approximates this update.
+
+    Label j, with u = cov(., j) / sqrt(v_j + noise) and the standardized residual s = (y_j - m_j) /
+    sqrt(v_j + noise), gives m += s u and v -= u^2. Each u is kept, so a label costs one kernel column and
+    an undo costs none.
+
+    When the kept columns would pass `KEPT_CELLS` numbers, the half of the rows that is surest of its side
+    *settles*: it keeps its values and leaves the update. The `active` rows stay exact. A label that
+    contradicts the model *wakes* the settled rows near it, which are brought up to date.
+    """
+
+    def __init__(
+        self, kernel: Kernel, noise: float, prior_mean: float, prior_shift: np.ndarray | None = None
+    ):
+        self.kernel, self.noise, self.factor = kernel, noise, LabelFactor(kernel, noise)
+        self._prior_mean = prior_mean
+        self._prior = np.full(len(kernel), prior_mean, kernel.dtype)
+        if prior_shift is not None:
+            self._prior += prior_shift
+        self._store = np.empty(0, kernel.dtype)
+        self._restart()
+
+    def given(self, evidence: Evidence) -> "GaussianProcess":
+        """Move to the posterior for `evidence`, reusing the labels that it shares with the present one."""
+        if evidence is self.factor.evidence:
+            return self
+        kept = evidence.shared_with(self.factor.evidence)
+        try:
+            self.factor.truncate(kept)
+            if kept < self._done:
+                self._rewind(kept)
+            new = evidence[kept:]
+            priors = [self._prior_mean if isinstance(i, Example) else self._prior[i] for i in new.items]
+            self.factor.extend(evidence, new.signs - np.array(priors, float))
+            while self._done < len(evidence):
+                if self._done >= KEPT_CELLS // len(self.active):
+                    self._settle()
+                stop = min(len(evidence), KEPT_CELLS // len(self.active))
+                surprise = self._first_surprise(stop)
+                self._advance(stop if surprise is None else surprise + 1)
+                if surprise is not None:
+                    self._wake(surprise)
+        except BaseException:  # After Ctrl+C in a notebook the search lives on, and must not be half updated.
+            self.factor.truncate(0)
+            self._restart()
+            raise
+        return self
+
+    def mean_at(self, X: Any) -> np.ndarray:
+        """The posterior mean at rows from outside the pool."""
+        if not self._done:
+            return np.full(X.shape[0], self._prior_mean)
+        return self._prior_mean + self.kernel.expansion(
+            self.factor.evidence.items, self.factor.dual_weights(), X
+        )
+
+    def covariance(self, rows: Sequence[int], prior: np.ndarray | None = None) -> np.ndarray:
+        """The posterior covariance among a few rows. `prior` is the kernel among them, if that is at hand."""
+        slots = self._slot[rows]
+        explained = self._columns(self._done)[:, slots]
+        if (settled := slots < 0).any():
+            explained[:, settled] = self._columns_at(np.array(rows)[settled])
+        return (self.kernel.between(rows, rows) if prior is None else prior) - explained.T @ explained
+
+    def sureness(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """How many deviations each row's label is expected to lie from the boundary."""
+        return np.abs(self.mean[rows]) / np.sqrt(self.variance[rows] + self.noise)
+
+    def _restart(self) -> None:
+        self._done = 0
+        self.mean, self.variance = self._prior.copy(), np.ones_like(self._prior)
+        self._activate(np.arange(len(self.kernel)), valid_from=0)
+
+    def _activate(self, rows: np.ndarray, valid_from: int) -> None:
+        """Change the active rows. An undo can return to here, but to no fewer than `valid_from` labels."""
+        self.active, self._slot = rows, np.full(len(self.kernel), -1, np.int32)
+        self._slot[rows] = np.arange(len(rows))
+        self._valid_from, self._checkpoint = valid_from, (self._done, self.mean[rows], self.variance[rows])
+
+    def _rewind(self, count: int) -> None:
+        if count < self._valid_from:
+            self._restart()
+            return
+        # Adding the kept columns again gives the very bits of the earlier state; subtracting would not.
+        first, self.mean[self.active], self.variance[self.active] = self._checkpoint
+        self._in_parts(lambda slots, rows: self._add(self._columns(count)[:, slots], first, rows))
+        self._done = count
+
+    def _advance(self, stop: int) -> None:
+        if stop * len(self.active) > len(self._store):
+            kept, size = self._columns(self._done).ravel(), max(256, 2 * stop) * len(self.active)
+            # Pages cost memory only once written, so a large store goes straight to its limit.
+            self._store = np.empty(KEPT_CELLS if size > KEPT_CELLS // 4 else size, kept.dtype)
+            self._store[: len(kept)] = kept
+        columns, items = self._columns(stop), self.factor.evidence.items[self._done : stop]
+
+        def update(slots: slice, rows: np.ndarray | slice) -> None:
+            for i in range(0, len(items), 64):
+                columns[self._done + i :][:64, slots] = self.kernel.to_rows(items[i : i + 64], rows)
+            substitute(columns, self.factor.room, self._done, slots.start, slots.stop)  # Now they are the u.
+            self._add(columns[:, slots], self._done, rows)
+
+        self._in_parts(update)
+        self._done = stop
+
+    def _add(self, columns: np.ndarray, first: int, rows: np.ndarray | slice) -> None:
+        mean, variance = self.mean[rows], self.variance[rows]
+        residuals = self.factor.standardized_residuals[first:].astype(columns.dtype)
+        for u, s in zip(columns[first:], residuals, strict=False):
+            mean += s * u
+            variance -= u * u
+        self.mean[rows], self.variance[rows] = mean, np.maximum(variance, 0)
+
+    def _settle(self) -> None:
+        staying = np.sort(np.argsort(self.sureness(self.active), kind="stable")[: len(self.active) // 2])
+        before = self._columns(self._done)
+        self._activate(self.active[staying], valid_from=self._done + 1)
+        for old, new in zip(before, self._columns(self._done), strict=True):
+            new[:] = old[staying]  # In place: a second store would double the peak.
+
+    def _first_surprise(self, stop: int) -> int | None:
+        """The first label before `stop` that settled rows may have to hear of."""
+        if len(self.active) < len(self.kernel):
+            evidence, errors = (
+                self.factor.evidence,
+                self.factor.standardized_residuals * self.factor.L.diagonal(),
+            )
+            for j in range(self._done, stop):
+                item = evidence.items[j]
+                settled = not isinstance(item, Example) and self._slot[item] < 0
+                if abs(errors[j]) > SURPRISE or (settled and (self.mean[item] > 0) != evidence.relevant[j]):  # type: ignore[index]
+                    return j
+        return None
+
+    def _wake(self, label: int) -> None:
+        """Update the settled rows on the other side of a label, nearest first, as far as they are moved."""
+        item, side = self.factor.evidence.items[label], self.factor.evidence.signs[label]
+        rows = np.flatnonzero((self._slot < 0) & (side * self.mean < 0))
+        if not len(rows):
+            return
+        rows = rows[np.argsort(-self.kernel.to_rows([item], rows)[0], kind="stable")]
+        active, size = self.active.copy(), max(1, min(len(self.active) // 8, _CHUNK))
+        # The woken rows take the places of the surest ones, but of no more than half.
+        places = np.argsort(-self.sureness(active), kind="stable")[: len(active) // 2]
+        for start in range(0, len(rows), size):
+            woken, slots = rows[start : start + size], places[start : start + size]
+            columns, before = self._columns_at(woken), self.mean[woken]
+            self.mean[woken], self.variance[woken] = self._prior[woken], 1
+            self._add(columns, 0, woken)
+            active[slots], self._columns(self._done)[:, slots] = woken[: len(slots)], columns[:, : len(slots)]
+            if (side * (self.mean[woken] - before))[len(woken) * 3 // 4 :].mean() < 0.15:
+                break
+        self._activate(active, valid_from=self._done)
+
+    def _columns(self, count: int) -> np.ndarray:
+        return self._store[: count * len(self.active)].reshape(count, len(self.active))
+
+    def _columns_at(self, rows: np.ndarray) -> np.ndarray:
+        """Each label's u at any rows, from nothing."""
+        columns = self.kernel.to_rows(self.factor.evidence.items[: self._done], rows)
+        substitute(columns, self.factor.room, 0, 0, len(rows))
+        return columns
+
+    def _in_parts(self, work: Callable[[slice, np.ndarray | slice], None]) -> None:
+        """Call `work(slots, rows)` for all active rows. Until rows settle, a slice of them spares a copy."""
+        count = len(self.active)
+        slots = [slice(start, min(start + _CHUNK, count)) for start in range(0, count, _CHUNK)]
+        rows = slots if count == len(self.kernel) else [self.active[part] for part in slots]
+        if len(slots) <= 2:
+            list(map(work, slots, rows))
+            return
+        with ThreadPoolExecutor(thread_count()) as threads:
+            list(threads.map(work, slots, rows))

@@ -1,0 +1,124 @@
+"""The kernel of the `exact` method: mostly distance between unit vectors, partly closeness along a graph."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from repro.feedback._loops import products
+from repro.feedback.evidence import Example, Item, split_items
+from repro.feedback.graph import AnchorGraph
+from repro.feedback.matrix import blocks, sample_rows, vectors
+from repro.feedback.normalizer import Normalizer
+
+GRAPH_SHARE = 0.05
+DECAY = 2.0  # per median distance
+GRAPH_SAMPLE = 16384
+
+UNIT = 4000
+"""Unit vectors are kept as whole numbers, at this length. Their products then stay below 2^24, where float32
+is exact, so a kernel value is the same in whatever order and company it is computed."""
+
+Rows = Sequence[Item] | np.ndarray | slice
+
+
+class Points(NamedTuple):
+    """Rows as the kernel sees them."""
+
+    places: np.ndarray
+    graph: np.ndarray
+    squared_lengths: np.ndarray
+
+
+class ManifoldKernel:
+    """k = (1 - g) (1 + DECAY d / 16)^-16 + g (graph coordinates' product), with d in median distances.
+
+    The first term is close to exp(-DECAY d), and g is `GRAPH_SHARE`.
+    """
+
+    dtype = np.dtype(np.float32)
+
+    def __init__(self, matrix: Any) -> None:
+        self._matrix, self.normalize = matrix, Normalizer(matrix)
+        sample = self.normalize(matrix[sample_rows(len(self), GRAPH_SAMPLE)])
+        self._graph = AnchorGraph(sample)
+        self.median_distance, nearest = _typical_distances(sample[:512])
+        # Near-identical: well inside the usual gap to a neighbour. In many dimensions no pair comes within a
+        # tenth of the median by chance, which still finds the bursts in a pool that is mostly bursts.
+        tiny = np.clip(nearest / 2 / self.median_distance, 0.1 * min(1, sample.shape[1] / 64), 0.25)
+        self.near_identical = (1 - GRAPH_SHARE) * np.exp(-DECAY * tiny) + GRAPH_SHARE * 0.9
+
+        self._examples: dict[Example, Points] = {}
+        parts = self.embed(matrix[:1])
+        self._points = Points(*(np.empty((len(self), *part.shape[1:]), part.dtype) for part in parts))
+        for start, block in blocks(matrix):
+            for whole, part in zip(self._points, self.embed(block), strict=True):
+                whole[start : start + len(part)] = part
+
+    def __len__(self) -> int:
+        return self._matrix.shape[0]
+
+    def between(self, some: Rows, others: Rows) -> np.ndarray:
+        """The kernel from each of some items to each of the others."""
+        points = self.points(some)
+        return self._kernel(points, points if others is some else self.points(others))
+
+    def to_rows(self, items: Sequence[Item], rows: np.ndarray | slice) -> np.ndarray:
+        """The kernel from each item to the given rows of the pool."""
+        numbers = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else rows
+        return self._kernel(self.points(items), self._points, numbers)
+
+    def expansion(self, items: Sequence[Item], weights: np.ndarray, X: Any) -> np.ndarray:
+        """The sum over the items of weight times kernel, at each row of a matrix from outside the pool."""
+        points = self.points(items)
+        return np.concatenate([weights @ self._kernel(points, self.embed(block)) for _, block in blocks(X)])
+
+    def unit_vectors(self, rows: Rows) -> np.ndarray:
+        """The items or rows, normalized."""
+        return self.points(rows).places / np.float32(UNIT)
+
+    def embed(self, rows: Any) -> Points:
+        """The points of a block of feature vectors."""
+        normalized = self.normalize(rows)
+        places, graph = (
+            np.rint(UNIT * part).astype(np.int16) for part in (normalized, self._graph(normalized))
+        )
+        return Points(places, graph, np.einsum("ij,ij->i", places, places, dtype=np.float32))
+
+    def points(self, items: Rows) -> Points:
+        """The points of some items or rows."""
+        rows, examples = (items, {}) if isinstance(items, slice | np.ndarray) else split_items(items)
+        points = Points(*(part[rows] for part in self._points))
+        for position, example in examples.items():
+            if example not in self._examples:
+                self._examples[example] = self.embed(vectors(self._matrix, [example]))
+            for whole, part in zip(points, self._examples[example], strict=True):
+                whole[position] = part[0]
+        return points
+
+    def _kernel(self, some: Points, others: Points, rows: np.ndarray | None = None) -> np.ndarray:
+        rows = np.arange(len(others.places)) if rows is None else rows
+        values = products(np.float32(-2) * some.places, others.places, rows)
+        values += some.squared_lengths[:, None]
+        values += others.squared_lengths[rows]
+        np.sqrt(np.abs(values, out=values), out=values)
+        values *= np.float32(DECAY / 16 / UNIT / self.median_distance)
+        values += 1
+        for _ in range(4):
+            values *= values
+        np.divide(np.float32(1 - GRAPH_SHARE), values, out=values)
+        linked = products(some.graph.astype(np.float32), others.graph, rows)
+        linked *= np.float32(GRAPH_SHARE / UNIT**2)
+        values += linked
+        return values
+
+
+def _typical_distances(points: np.ndarray) -> tuple[float, float]:
+    """The median distance between two different points, and from a point to its nearest other one."""
+    points = points.astype(np.float64)
+    distances = np.sqrt(np.maximum(2 - 2 * points @ points.T, 0))
+    apart = np.where(distances > 1e-3, distances, np.inf)
+    if np.isinf(apart).all():
+        return 1.0, 1.0
+    # The floor keeps the 16th power within float32.
+    return max(float(np.median(apart[np.isfinite(apart)])), 2e-3), float(np.median(apart.min(axis=1)))

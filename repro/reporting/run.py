@@ -1,0 +1,124 @@
+"""Where a notebook runs and what it writes: a profile, some workers and an output folder."""
+
+import gzip
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from repro.errors import look_up
+from repro.evaluation.verdicts import Claim, judge
+from repro.parallel import use_workers
+from repro.reporting.parameters import as_list, declared_in
+from repro.reporting.runner import DONE, NOTEBOOKS, execute
+from repro.reporting.tables import Table, verdict_table
+from repro.storage import atomic
+
+DEMO_NOTICE = "DEMO DATA: not a reproduction of the paper's result."
+
+
+class Run:
+    """Writes into `out`, by default `results/PROFILE`, and sets the workers for the rest of the notebook."""
+
+    def __init__(self, profile: str = "demo", out: Any = None, jobs: int = -1, scheduler: str | None = None):
+        look_up(NOTEBOOKS, profile, "profile")
+        _refuse_unknown_parameters()
+        use_workers(jobs, scheduler)
+        self.profile, self.out = profile, Path(f"results/{profile}" if out is None else str(out)).expanduser()
+        self._place = {"profile": profile, "out": str(self.out), "jobs": jobs, "scheduler": scheduler}
+
+    def choose(self, given: Any, demo: Any, paper: Any) -> Any:
+        """A parameter as it was given or, if that is None, the profile's value. `extended` uses `paper`'s."""
+        if given is None:
+            return demo if self.profile == "demo" else paper
+        # Plain papermill passes a list as text, and a folder called 2027 as a number.
+        if isinstance(paper, list):
+            return as_list(given)
+        return str(given) if isinstance(paper, str) and isinstance(given, int | float) else given
+
+    def require(self, notebooks: Sequence[str], **parameters: Any) -> None:
+        """Run those of the notebooks that this same command has not run yet, each with the parameters it takes."""
+        done = os.environ.get(DONE, "").split("/")
+        execute([name for name in notebooks if name not in done], self._place | parameters)
+
+    def save_raw(self, name: str, results: pd.DataFrame) -> None:
+        """Write `raw/NAME.csv.gz`. If it changes, the verdicts that rested on it are removed."""
+        file, content = (
+            self.out / f"raw/{name}.csv.gz",
+            gzip.compress(_csv(results, "%.12g").encode(), 1, mtime=0),
+        )
+        if file.is_file() and file.read_bytes() == content:
+            return
+        if verdicts := [*self.out.glob(f"tables/{name.removesuffix('_claims')}_verdicts.*")]:
+            for outdated in [*verdicts, *self.out.glob("report.md"), *self.out.glob("*/report_*")]:
+                outdated.unlink()
+        with atomic(file) as scratch:
+            scratch.write_bytes(content)
+
+    def read(self, path: str) -> pd.DataFrame:
+        """A CSV file below the run's folder."""
+        return pd.read_csv(self.out / path, keep_default_na=False, na_values=[""])
+
+    def save_table(self, name: str, cells: pd.DataFrame, table: Table) -> Table:
+        """Write `cells`, a row per cell, as CSV, and `table` as Markdown and LaTeX. Returns `table`."""
+        if self.profile == "demo":
+            table = replace(table, caption=f"{DEMO_NOTICE} {table.caption}")
+        rows = cells.drop(columns="profile", errors="ignore")
+        self.write(f"tables/{name}.csv", _csv(rows.assign(profile=self.profile)[["profile", *rows]], "%.6g"))
+        self.write(f"tables/{name}.md", table.markdown())
+        self.write(f"tables/{name}.tex", table.latex())
+        return table
+
+    def save_verdicts(
+        self,
+        name: str,
+        claims: Sequence[Claim],
+        printed: Sequence[Claim],
+        variations: Mapping[str, Sequence[Claim]],
+    ) -> Table:
+        """Judge a notebook's claims, also under each variation, and write them where the report reads them."""
+        cases = {"as reported": judge(claims, printed)} | {
+            key: judge(each) for key, each in variations.items()
+        }
+        self.save_raw(f"{name}_claims", pd.concat(rows.assign(choice=key) for key, rows in cases.items()))
+        return self.save_table(f"{name}_verdicts", *verdict_table(cases["as reported"]))
+
+    def save_figure(self, name: str, figure: Any) -> None:
+        """Write the figure as PNG and PDF."""
+        self.stamp(figure)
+        for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
+            with atomic(self.out / "figures" / f"{name}{suffix}") as scratch:
+                figure.savefig(scratch, dpi=120, bbox_inches="tight", metadata=metadata)
+
+    def stamp(self, figure: Any) -> None:
+        """Mark a figure of the demo profile as such."""
+        if self.profile == "demo":
+            figure.text(0.5, 1.005, DEMO_NOTICE, color="firebrick", weight="bold", ha="center", va="bottom")
+
+    def write(self, name: str, text: str) -> None:
+        """Write a text file below the run's folder."""
+        with atomic(self.out / name) as scratch:
+            scratch.write_text(text, "utf-8")
+
+
+def _csv(table: pd.DataFrame, float_format: str) -> str:
+    """A spreadsheet would run a class named `=1+1`; behind an apostrophe it stays text."""
+    risky = tuple("=+-@\t\r")
+    words = (word for name in table.select_dtypes(exclude="number") for word in table[name].unique())
+    if inert := {word: f"'{word}" for word in words if isinstance(word, str) and word.startswith(risky)}:
+        table = table.replace(inert)
+    return table.to_csv(index=False, float_format=float_format, lineterminator="\n")
+
+
+def _refuse_unknown_parameters() -> None:
+    """Plain papermill only warns of a mistyped name, and would run with the default."""
+    from IPython import get_ipython
+
+    cells = shell.history_manager.input_hist_raw if (shell := get_ipython()) else []
+    for position, cell in enumerate(cells):
+        if cell.startswith("# Parameters\n"):
+            for name in declared_in(cell):
+                look_up(declared_in(cells[position - 1]), name, "parameter")

@@ -1,0 +1,117 @@
+"""Run notebooks through papermill."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from repro.errors import ReproError, look_up
+from repro.parallel import connect, workers
+from repro.reporting.front_page import write_front_page
+from repro.reporting.parameters import declared, parsed
+from repro.storage import shipped
+
+_PAPERS = ["tour", "howe_figure1", "howe_tables", "niu_figure1", "niu_usps", "niu_corel"]
+_BEYOND = ["howe_extended", "leaderboard"]
+_TO_TRY = ["your_own_method", "teach_boosting", "teach_propagation", "find"]
+NOTEBOOKS = {
+    "demo": [*_PAPERS, *_BEYOND, *_TO_TRY, "report"],
+    "paper": [*_PAPERS, "report"],
+    "extended": [*_PAPERS, *_BEYOND, "report"],
+}
+DONE = "REPRO_NOTEBOOKS_DONE"  # Tells a kernel which notebooks its command has run before it.
+
+
+def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
+    """Check everything, run the notebooks (none named: all of the profile) and return the front page."""
+    profile, out = parameters["profile"], parameters.get("out")
+    look_up(NOTEBOOKS, profile, "profile")
+    notebooks, out = notebooks or NOTEBOOKS[profile], Path(out or f"results/{profile}").expanduser()
+    place = dict.fromkeys(["profile", "out", "jobs", "scheduler"])
+    taken = place | {name: None for notebook in notebooks for name in declared(_find(notebook))}
+    known = taken | {name: None for file in shipped("notebooks").glob("*.ipynb") for name in declared(file)}
+    for name in parameters:
+        look_up(dict.fromkeys(sorted(known)), name, "parameter")
+        if name not in taken:
+            raise ReproError(f"None of the chosen notebooks takes {name}.")
+    with workers(parsed("jobs", parameters.get("jobs", -1), int)):
+        if parameters.get("scheduler"):
+            connect(parameters["scheduler"]).close()
+    try:
+        execute(notebooks, {**parameters, "out": str(out)})
+    finally:
+        if out.is_dir():
+            write_front_page(out)
+    return out / "index.html"
+
+
+def execute(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> None:
+    """Run each notebook with those of the parameters that it takes, once all of them have been checked."""
+    given = {name: value for name, value in parameters.items() if value is not None}
+    plans = {
+        file: {
+            name: parsed(name, given[name], kind) for name, kind in declared(file).items() if name in given
+        }
+        for file in map(_find, notebooks)
+    }
+    done: list[str] = []
+    for file, values in plans.items():
+        print(f"[{len(done) + 1}/{len(plans)}] {file.stem}", file=sys.stderr, flush=True)
+        _run(file, Path(given["out"], "notebooks", file.name), values, done)
+        done.append(file.stem)
+
+
+def _find(notebook: str) -> Path:
+    """A file of the user's own, or else one that comes with the package."""
+    if (file := Path(notebook).expanduser()).suffix == ".ipynb" and (file.is_file() or len(file.parts) > 1):
+        return file
+    return look_up(
+        {file.stem: file for file in sorted(shipped("notebooks").glob("*.ipynb"))}, file.stem, "notebook"
+    )
+
+
+def _run(source: Path, target: Path, parameters: dict[str, Any], done: list[str]) -> None:
+    import papermill
+    from jupyter_client import AsyncKernelManager
+    from jupyter_client.kernelspec import KernelSpec
+    from nbclient.exceptions import DeadKernelError
+
+    class OwnKernel(AsyncKernelManager):
+        """This very Python, whichever kernels the user has registered."""
+
+        @property
+        def kernel_spec(self) -> KernelSpec:
+            argv = [
+                sys.executable,
+                "-m",
+                "ipykernel_launcher",
+                "-f",
+                "{connection_file}",
+                "--log-level=CRITICAL",
+            ]
+            # A kernel ends before joblib's idle workers. Their tracker then tidies up, and would announce it.
+            env = {"PYTHONWARNINGS": "ignore:resource_tracker", DONE: "/".join(done)}
+            return KernelSpec(argv=argv, env=env, language="python", display_name="Python 3")
+
+    if target.resolve() == source.resolve():
+        raise ReproError(f"The run would overwrite {source}. Choose another --out.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        papermill.execute_notebook(
+            *(
+                str(path).replace("{", "{{").replace("}", "}}") for path in (source, target)
+            ),  # It formats them.
+            parameters,
+            progress_bar=False,
+            request_save_on_cell_execute=False,
+            iopub_timeout=3600,  # The default of four seconds fails a run when the machine is busy or sleeps.
+            stderr_file=sys.stderr,
+            kernel_manager_class=OwnKernel,
+        )
+    except DeadKernelError:
+        raise ReproError(f"The kernel of {source.name} was killed, perhaps for lack of memory.") from None
+    except papermill.PapermillExecutionError as error:
+        raise ReproError(
+            f"{source.name} failed in cell [{error.exec_count}]: {error.ename}: {error.evalue}\n"
+            f"The traceback is in {target}."
+        ) from None
