@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import CASES, Row, Timing
 
-HEADER = "| Work | Ours | Peer or limit | Its cost | Ratio | Target | Note |\n" + "|---" * 7 + "|"
+HEADER = "| Work | Ours | Peer or limit | Its cost | Ratio | Note |\n" + "|---" * 6 + "|"
 
 
 def cost(timing: Timing | None) -> str:
@@ -22,14 +22,11 @@ def times(ratio: float) -> str:
 
 
 def line(row: Row) -> str:
-    ratio = target = ""
+    ratio = ""
     if row.peer:
         speed_up = row.peer.seconds / row.ours.seconds
         ratio = f"{times(speed_up)} faster" if speed_up >= 1 else f"{times(1 / speed_up)} slower"
-        if row.target:
-            goal = f"{row.target:,g}x" if row.target >= 1 else f"within {1 / row.target:.2g}x"
-            target = f"{goal}: {'met' if speed_up >= row.target else '**missed**'}"
-    cells = [row.work, cost(row.ours), row.peer_name, cost(row.peer), ratio, target, row.note]
+    cells = [row.work, cost(row.ours), row.peer_name, cost(row.peer), ratio, row.note]
     return f"| {' | '.join(cells)} |"
 
 

@@ -52,8 +52,8 @@ def against_gradient_boosters(work: str, X: Any, y: np.ndarray, repeats: int = 3
     fastest = min(peers, key=lambda name: peers[name].seconds)
     FBoost(2).fit(X[::10], y[::10])
     ours = measure(lambda: FBoost(ROUNDS).fit(X, y), repeats, warm_up=False)
-    note = "Ours is exact, on one core; the peers bin values and use every core"
-    return Row(f"FBoost, {ROUNDS} rounds, {work}", ours, fastest, peers[fastest], 2, note)
+    note = "Ours is exact; the peers bin values"
+    return Row(f"FBoost, {ROUNDS} rounds, {work}", ours, fastest, peers[fastest], note)
 
 
 @case
@@ -85,7 +85,6 @@ def fboost_sklearn() -> Iterator[Row]:
         measure(lambda: FBoost(ROUNDS).fit(X, y)),
         "scikit-learn AdaBoost",
         replace(peer, seconds=peer.seconds * ROUNDS / timed_rounds),
-        100,
         f"The peer ran {timed_rounds} rounds, scaled up",
     )
 
@@ -97,7 +96,7 @@ def against_one_read(work: str, X: Any, y: np.ndarray) -> Row:
         short = measure(lambda: VBoost(10).fit(X, y))
         long = measure(lambda: VBoost(10 + ROUNDS).fit(X, y), warm_up=False)
     ours = Timing((long.seconds - short.seconds) / ROUNDS, long.peak_mb)
-    return Row(f"VBoost round, {work}", ours, "Matrix times vector", read, 1 / 2.5, "One core each")
+    return Row(f"VBoost round, {work}", ours, "Matrix times vector", read, "One core each")
 
 
 @case

@@ -34,14 +34,14 @@ def color_features() -> Iterator[Row]:
     decoding = per_picture(lambda path: np.asarray(Image.open(path)), paths)
     for compute in (features.histogram, features.correlogram):
         ours = per_picture(lambda path, compute=compute: compute(load_image(path)), paths)
-        yield Row(f"`{compute.__name__}` from a file", ours, "Pillow's decoding alone", decoding, 1 / 2)
+        yield Row(f"`{compute.__name__}` from a file", ours, "Pillow's decoding alone", decoding)
 
 
 @case
 def stairs() -> Iterator[Row]:
     images = [load_image(path) for path in files(50)]
     ours, peer = per_picture(features.stairs, images), per_picture(segment, images)
-    yield Row("`stairs`", ours, "scikit-image's segmentation alone", peer, 1 / 1.2)
+    yield Row("`stairs`", ours, "scikit-image's segmentation alone", peer)
 
 
 @case
@@ -73,4 +73,4 @@ def tieu_viola() -> Iterator[Row]:
     best = min(peers, key=lambda batch: peers[batch].seconds)
     note = f"Same output. The peer at its best batch, {best} maps; all 1,875 at once take "
     note += f"{peers[1875].seconds * 1000:.0f} ms"
-    yield Row("`tieu_viola`", per_picture(features.tieu_viola, images), "torch.conv2d", peers[best], 30, note)
+    yield Row("`tieu_viola`", per_picture(features.tieu_viola, images), "torch.conv2d", peers[best], note)

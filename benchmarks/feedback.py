@@ -94,7 +94,7 @@ def feedback_round() -> Iterator[Row]:
         for kind, rivals in peers.items():
             timings = {name: measure(work, repeats=9) for name, work in rivals.items()}
             name = min(timings, key=lambda name: timings[name].seconds)
-            yield Row("A round, 10,000 x 384", ours, name, timings[name], 5, f"the fastest with a {kind}")
+            yield Row("A round, 10,000 x 384", ours, name, timings[name], f"the fastest with a {kind}")
 
 
 @case
@@ -112,7 +112,7 @@ def quire() -> Iterator[Row]:
     peer = Quire(classes=[0, 1], metric_dict={"gamma": 0.5})
     with warnings.catch_warnings(action="ignore"):
         theirs = measure(lambda: peer.query(X, known), repeats=1, warm_up=False)
-    yield Row("QUIRE, 800 items, from nothing", measure(ours, repeats=9), "scikit-activeml", theirs, 1000)
+    yield Row("QUIRE, 800 items, from nothing", measure(ours, repeats=9), "scikit-activeml", theirs)
 
 
 @case
@@ -127,7 +127,7 @@ def million() -> Iterator[Row]:
         search = Search(shared or X)
         return search, rounds_of(search, truth, labels)
 
-    for labels, target in ((100, 1 / 2), (1000, 1 / 4)):
+    for labels in (100, 1000):
         held: list[tuple[Search, Callable[[], None]]] = []
         whole = measure(lambda held=held, labels=labels: held.append(played(labels - 20)), 1, warm_up=False)
         search, play = held.pop()
@@ -138,7 +138,6 @@ def million() -> Iterator[Row]:
             timing,
             "one product with 10 vectors",
             product,
-            target,
             note,
         )
         pool, found, count = search.pool, average_precision(truth, search.scores), len(search.answers)

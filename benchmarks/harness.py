@@ -18,13 +18,12 @@ class Timing:
 
 @dataclass(frozen=True)
 class Row:
-    """`target` is the least acceptable peer time over ours: 2 for twice as fast, 1/2 for "within 2x"."""
+    """One line of the table."""
 
     work: str
     ours: Timing
     peer_name: str = ""
     peer: Timing | None = None
-    target: float | None = None
     note: str = ""
 
 

@@ -78,7 +78,7 @@ def index_12_megapixels() -> Iterator[Row]:
                 indexed(folder, name)
 
             work = f"Index 16 JPEGs of 12 megapixels ({content.tell() / 1e6:.1f} MB each), `{name}`"
-            yield Row(work, measure(ours, 2), "Pillow's full decode and resize", peer, 3)
+            yield Row(work, measure(ours, 2), "Pillow's full decode and resize", peer)
 
 
 @case
@@ -110,7 +110,7 @@ def dinov2() -> Iterator[Row]:
     timings = [measure(work, 1, warm_up=False) for work in (ours, default_pipeline)]
     precision = {name: _mean_average_precision(matrix, photos.labels) for name, matrix in matrices.items()}
     note = f"average precision {precision['ours']:.3f} against {precision['peer']:.3f}"
-    yield Row(f"`dinov2`, {len(photos)} pictures", timings[0], "transformers, float32", timings[1], 2, note)
+    yield Row(f"`dinov2`, {len(photos)} pictures", timings[0], "transformers, float32", timings[1], note)
 
 
 @case

@@ -10,10 +10,8 @@ import time
 import numpy as np
 import pytest
 
-from repro import ReproError
-from repro.experiments.niu.study import Study
-from repro.experiments.run import Run
-from repro.parallel import connect
+from repro import FBoost, ReproError, cross_validate, datasets, features, simulate
+from repro.parallel import connect, workers
 
 pytest.importorskip("distributed")
 
@@ -52,27 +50,37 @@ def cluster(tmp_path):
 
 
 def test_numbers_equal_the_local_run_even_when_a_worker_dies(cluster, tmp_path, monkeypatch):
-    address, client, workers = cluster
-    monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "remote"))
-    remote = Study(Run(scheduler=address, queries_per_class=8), "photos")
-    trials = remote.trials()
+    address, client, processes = cluster
+    photos = datasets.load("crops")
+
+    # The workers cannot import this file, so its functions must travel to them.
+    def mean_colour(image):
+        return image.mean(axis=(0, 1))
+
+    def first_free(state, count):
+        return np.flatnonzero(state.available)[:count]
+
+    def experiment(name, meanwhile=lambda: None):
+        monkeypatch.setenv("REPRO_CACHE", str(tmp_path / name))
+        X = features.extract(photos, mean_colour)
+        folds = cross_validate(X, photos.labels == 0, {"fboost": FBoost(5)}, replications=1)
+        meanwhile()
+        return folds, simulate(
+            X, photos.labels, {"mine": first_free, "paper": "asymmetric"}, queries_per_class=25
+        )
 
     def kill_a_busy_worker():
         for _ in range(3000):
             if all(client.processing().values()):
-                return workers[0].kill()
+                return processes[0].kill()
             time.sleep(0.01)
 
     killer = threading.Thread(target=kill_a_busy_worker)
-    killer.start()
-    found = remote.results(trials)
+    with workers(scheduler=address):
+        remote = experiment("remote", killer.start)
     killer.join()
-    assert workers[0].poll() is not None
-
-    monkeypatch.setenv("REPRO_CACHE", str(tmp_path / "local"))
-    local = Study(Run(queries_per_class=8), "photos")
-    assert np.array_equal(remote.matrix, local.matrix)
-    np.testing.assert_equal(found.precisions, local.results().precisions)
+    assert processes[0].poll() is not None
+    assert all(found.equals(local) for found, local in zip(remote, experiment("local"), strict=True))
 
 
 def test_an_unreachable_scheduler_is_a_clear_error():

@@ -17,8 +17,29 @@ from repro import datasets
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LAYERS = ["errors", "storage", "database", "parallel", "images", "datasets", "features", "boosting"]
-LAYERS += ["feedback", "library", "experiments", "widgets", "cli", "__main__", "__init__"]
+LAYERS = [
+    "errors",
+    "storage",
+    "sources",
+    "fingerprint",
+    "by_value",
+    "database",
+    "parallel",
+    "images",
+    "datasets",
+]
+LAYERS += [
+    "features",
+    "estimators",
+    "boosting",
+    "feedback",
+    "evaluation",
+    "library",
+    "widgets",
+    "reporting",
+    "cli",
+]
+LAYERS += ["__main__", "__init__"]
 
 
 def examples(page):
@@ -27,6 +48,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
+    if "import torch" in "".join(examples(page)):
+        pytest.importorskip("transformers")
     crops = datasets.load("crops")
     for row in range(0, len(crops), 4):
         file = tmp_path / "photos" / crops.class_names[crops.labels[row]] / f"{row}.png"

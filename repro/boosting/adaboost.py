@@ -13,6 +13,8 @@ from sklearn.utils import check_array, gen_batches
 from repro.boosting.base import BinaryRanker, Matrix, require_both_classes
 from repro.errors import ReproError
 
+FirstWeights = Literal["uniform", "balanced"]
+
 TIE = 1e-11
 """Rules whose edges differ by less count as equal and the first wins, so rounding never picks a rule."""
 _LEAST_WEIGHT = 1e-200  # A weight that underflowed to zero could never grow back.
@@ -58,7 +60,7 @@ class AdaBoost(BinaryRanker):
     estimator_errors_: np.ndarray
     estimator_weights_: np.ndarray
 
-    def __init__(self, n_estimators: int = 500, first_weights: Literal["uniform", "balanced"] = "uniform"):
+    def __init__(self, n_estimators: int = 500, first_weights: FirstWeights = "uniform"):
         self.n_estimators = n_estimators
         self.first_weights = first_weights
 

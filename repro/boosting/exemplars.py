@@ -10,6 +10,8 @@ from repro.boosting.base import BinaryRanker, Matrix
 from repro.boosting.vboost import unit_rows
 from repro.errors import ReproError
 
+Similarity = Literal["cosine", "l1"]
+
 MOST_PAIRS = 10**8  # About 3 GB while fitting.
 
 
@@ -34,7 +36,7 @@ class GreedyExemplars(BinaryRanker):
         The similarity at which `predict` cuts, for the fewest training errors. It plays no part in ranking.
     """
 
-    def __init__(self, metric: Literal["cosine", "l1"] = "cosine", max_exemplars: int | None = None):
+    def __init__(self, metric: Similarity = "cosine", max_exemplars: int | None = None):
         self.metric = metric
         self.max_exemplars = max_exemplars
 
@@ -81,7 +83,7 @@ class GreedyExemplars(BinaryRanker):
 class MeanQuery(BinaryRanker):
     """Ranks by similarity to the mean of the positives (section 2); under "cosine", of their unit vectors."""
 
-    def __init__(self, metric: Literal["cosine", "l1"] = "cosine"):
+    def __init__(self, metric: Similarity = "cosine"):
         self.metric = metric
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

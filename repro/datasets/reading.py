@@ -14,6 +14,7 @@ from repro.parallel import on_cluster, parallel_map
 READ_SIDE = 320
 """Pictures are decoded at this long side, unless a store asks for more."""
 
+BATCH = 128
 _TASK_BYTES = 32_000_000
 
 
@@ -52,7 +53,7 @@ def read_pictures(
     # A network runs outside the interpreter's lock, and a copy per process would fill the memory.
     network = any(store.is_network for store in stores)
     common = {"stores": tuple(stores), "sees_cache": not on_cluster()}
-    tasks = [{"pictures": batch, **common} for batch in _batches(pictures, 16 if network else 128)]
+    tasks = [{"pictures": batch, **common} for batch in _batches(pictures, BATCH // 8 if network else BATCH)]
     for records, values in parallel_map(_read, tasks, description, threads=network):
         for number, store in reversed(
             list(enumerate(stores))

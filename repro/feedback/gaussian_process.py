@@ -162,7 +162,8 @@ class GaussianProcess:
         # The woken rows take the places of the surest ones, but of no more than half.
         places = np.argsort(-self.sureness(active), kind="stable")[: len(active) // 2]
         for start in range(0, len(rows), size):
-            woken, slots = rows[start : start + size], places[start : start + size]
+            woken = rows[start : start + size]
+            slots = places[start : start + len(woken)]
             columns, before = self._columns_at(woken), self.mean[woken]
             self.mean[woken], self.variance[woken] = self._prior[woken], 1
             self._add(columns, 0, woken)

@@ -2,6 +2,7 @@
 
 import ast
 import typing
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,31 +12,43 @@ import yaml
 
 from repro.errors import ReproError
 
-_TYPE_NAMES = {"Literal": typing.Literal} | {
-    n: getattr(pydantic, n) for n in ("NonNegativeInt", "PositiveInt")
-}
 
-
-def declared_in(cell: str) -> dict[str, Any]:
-    """The variables that a cell sets, with their annotated types."""
-    found: dict[str, Any] = {}
-    for node in ast.parse(cell).body:
-        if isinstance(node, ast.Assign):
-            found[ast.unparse(node.targets[0])] = Any
-        elif isinstance(node, ast.AnnAssign):
-            try:
-                found[ast.unparse(node.target)] = eval(ast.unparse(node.annotation), dict(_TYPE_NAMES))
-            except NameError:  # A type that only the notebook imports goes unchecked.
-                found[ast.unparse(node.target)] = Any
-    return found
+def assignments(cell: str) -> dict[str, ast.expr | None]:
+    """The variables that a cell sets, with their annotations."""
+    nodes = ast.parse(cell).body
+    plain = {ast.unparse(node.targets[0]): None for node in nodes if isinstance(node, ast.Assign)}
+    return plain | {
+        ast.unparse(node.target): node.annotation for node in nodes if isinstance(node, ast.AnnAssign)
+    }
 
 
 def declared(notebook: Path) -> dict[str, Any]:
-    """The notebook's parameters, with their types."""
-    cells = nbformat.read(notebook, as_version=4).cells
-    return declared_in(
-        "\n".join(cell.source for cell in cells if "parameters" in cell.metadata.get("tags", ()))
-    )
+    """The notebook's parameters, with their types. One without an annotation may be anything."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    earlier: list[ast.stmt] = []
+    for cell in nbformat.read(notebook, as_version=4).cells:
+        if "parameters" in cell.metadata.get("tags", ()):
+            return {name: _type(annotation, earlier) for name, annotation in assignments(cell.source).items()}
+        if cell.cell_type == "code":
+            earlier += ast.parse(TransformerManager().transform_cell(cell.source)).body
+    return {}
+
+
+def _type(annotation: ast.expr | None, earlier: list[ast.stmt]) -> Any:
+    """The annotation's value, with the names in it imported as the notebook imports them."""
+    if annotation is None:
+        return Any
+    used = {node.id for node in ast.walk(annotation) if isinstance(node, ast.Name)}
+    imports = [
+        (node.module, a.name) for node in earlier if isinstance(node, ast.ImportFrom) for a in node.names
+    ]
+    try:
+        return eval(
+            ast.unparse(annotation), {n: getattr(import_module(f"{m}"), n) for m, n in imports if n in used}
+        )
+    except (NameError, ImportError):
+        return Any
 
 
 def parsed(name: str, value: Any, kind: Any) -> Any:

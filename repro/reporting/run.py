@@ -12,7 +12,7 @@ import pandas as pd
 from repro.errors import look_up
 from repro.evaluation.verdicts import Claim, judge
 from repro.parallel import use_workers
-from repro.reporting.parameters import as_list, declared_in
+from repro.reporting.parameters import as_list, assignments
 from repro.reporting.runner import DONE, NOTEBOOKS, execute
 from repro.reporting.tables import Table, verdict_table
 from repro.storage import atomic
@@ -120,5 +120,5 @@ def _refuse_unknown_parameters() -> None:
     cells = shell.history_manager.input_hist_raw if (shell := get_ipython()) else []
     for position, cell in enumerate(cells):
         if cell.startswith("# Parameters\n"):
-            for name in declared_in(cell):
-                look_up(declared_in(cells[position - 1]), name, "parameter")
+            for name in assignments(cell):
+                look_up(assignments(cells[position - 1]), name, "parameter")

@@ -29,11 +29,10 @@ def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
     notebooks, out = notebooks or NOTEBOOKS[profile], Path(out or f"results/{profile}").expanduser()
     place = dict.fromkeys(["profile", "out", "jobs", "scheduler"])
     taken = place | {name: None for notebook in notebooks for name in declared(_find(notebook))}
-    known = taken | {name: None for file in shipped("notebooks").glob("*.ipynb") for name in declared(file)}
-    for name in parameters:
-        look_up(dict.fromkeys(sorted(known)), name, "parameter")
-        if name not in taken:
-            raise ReproError(f"None of the chosen notebooks takes {name}.")
+    for name in [name for name in parameters if name not in taken]:
+        known = {each for file in shipped("notebooks").glob("*.ipynb") for each in declared(file)}
+        look_up(dict.fromkeys(sorted(known | set(taken))), name, "parameter")
+        raise ReproError(f"None of the chosen notebooks takes {name}.")
     with workers(parsed("jobs", parameters.get("jobs", -1), int)):
         if parameters.get("scheduler"):
             connect(parameters["scheduler"]).close()

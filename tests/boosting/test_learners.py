@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_limits
 
-from repro.boosting import FBoost, GreedyExemplars, VBoost
+from repro.boosting import FBoost, GreedyExemplars, PlainFBoost, VBoost, _stump_search
 from repro.boosting.vboost import cone_axis
 from repro.errors import ReproError
 
@@ -60,6 +60,21 @@ def test_stumps_stay_exact_over_many_rounds_and_blocks_of_bins():
         errors = weights[~y].sum() + np.where(y, weights, -weights)[order].cumsum(axis=0)
         assert error == pytest.approx(min(errors.min(), 1 - errors.max()), abs=1e-9)
     assert len(model.signs_) == 450
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_plain_fast_and_threaded_find_the_same_stumps(seed, form, monkeypatch):
+    X, y = awkward_problem(seed)
+    X = np.hstack([X, X])  # The first of two equal columns wins, also when another thread has the second.
+    weights = 1 + np.random.default_rng(seed).random(len(y))  # No two thresholds of a column tie.
+    plain, fast = (learner(25).fit(form(X), y, weights) for learner in (PlainFBoost, FBoost))
+    np.testing.assert_allclose(plain.estimator_errors_, fast.estimator_errors_, atol=1e-9)
+    monkeypatch.setattr(_stump_search, "ENTRIES_PER_THREAD", 1)
+    monkeypatch.setattr(_stump_search, "thread_count", lambda: 3)
+    threaded = FBoost(25).fit(form(X), y, weights)
+    assert np.array_equal(threaded.directions_, fast.directions_)
+    assert np.array_equal(threaded.decision_function(X), fast.decision_function(X))
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -12,7 +12,7 @@ from repro import datasets, features
 from repro.features import patterns
 from repro.features.classic import GAINS, _matrix_root, blocks, soft_histogram
 from repro.features.pyramid import blur, pyramid
-from repro.features.whitening import Whitening
+from repro.features.scaling import Whitening
 from repro.images import shrink
 
 
@@ -55,7 +55,7 @@ def test_matrix_roots_keep_their_distances():
 
 def test_whitening_goes_half_way():
     raw = (np.random.default_rng(0).normal(size=(200, 12)) * np.arange(1, 13)).astype(np.float32)
-    found = Whitening(lambda: iter(np.array_split(raw, 3)))(raw)
+    found = Whitening().fit(raw).transform(raw)
     scores = PCA().fit_transform(raw)
     expected = normalize(scores / np.sqrt(scores.std(axis=0)))
     assert found.shape == (200, 256)

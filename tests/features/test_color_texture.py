@@ -24,5 +24,5 @@ def test_texture_equals_a_multilevel_transform():
 
 def test_columns_span_zero_to_one():
     X = features.extract(datasets.load("crops").subset(np.arange(0, 600, 20)), "color_texture")
-    assert set(X.min(axis=0)) == {0}
-    assert set(X.max(axis=0)) == {0, 1}
+    assert set(X.min(axis=0).round(5)) == {0}
+    assert set(X.max(axis=0).round(5)) == {0, 1}

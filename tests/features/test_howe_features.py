@@ -15,7 +15,7 @@ from repro.features.colors import quantize
 from repro.features.correlogram import autocorrelogram
 from repro.features.scaling import DeviationCut
 from repro.features.stairs import SHAPE, TEXTURE_CUTS, segment
-from repro.features.tieu_viola import BANKS, channels
+from repro.features.tieu_viola import BANKS, channels, plain_cascade
 from repro.images import shrink
 
 SIZES = {"histogram": 128, "correlogram": 512, "stairs": 19_200, "tieu_viola": 46_875}
@@ -89,7 +89,14 @@ def test_stairs_patch_by_patch(photo):
 
 
 @pytest.mark.parametrize(("bank", "squared"), [("3x3", False), ("3x3", True), ("laws", False)])
-def test_tieu_viola_is_three_levels_of_plain_filtering(photo, bank, squared):
+def test_tieu_viola_equals_the_plain_cascade(photo, bank, squared):
+    expected = plain_cascade(channels(photo)[1:2].astype(float), bank, squared).ravel()
+    np.testing.assert_allclose(
+        features.tieu_viola(photo, bank, squared).reshape(3, -1)[1], expected, 1e-3, 1e-30
+    )
+
+
+def test_tieu_viola_is_three_levels_of_plain_filtering(photo, bank="3x3", squared=False):
     kernels = [np.outer(down, across) for across in BANKS[bank] for down in BANKS[bank]]
     found = features.tieu_viola(photo, bank, squared).reshape(3, 25, 25, 25)
     random = np.random.default_rng(0)
@@ -106,13 +113,15 @@ def test_tieu_viola_is_three_levels_of_plain_filtering(photo, bank, squared):
 def test_the_cut_keeps_only_outliers_and_streams():
     raw = np.random.default_rng(0).normal(1000, 1, (300, 20)).astype(np.float32)
     raw[:, 0] = 0.1
-    cut = DeviationCut(lambda: iter(np.array_split(raw, 7)))
+    cut = DeviationCut()
+    for block in np.array_split(raw, 7):
+        cut.partial_fit(block)
     scores = raw[:, 1:] - raw[:, 1:].mean(axis=0, dtype=float)
     scores /= scores.std(axis=0)
-    found = cut(raw)
+    found = cut.transform(raw)
     assert sparse.issparse(found) and found.nnz == (np.abs(scores) >= 2.5).sum() > 0
     np.testing.assert_allclose(found.toarray()[:, 1:], scores * (np.abs(scores) >= 2.5), atol=1e-3)
-    assert (cut(raw[5:6]) != found[[5]]).nnz == 0
+    assert (cut.transform(raw[5:6]) != found[[5]]).nnz == 0
 
 
 @pytest.mark.parametrize("name", SIZES)

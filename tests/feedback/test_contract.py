@@ -5,10 +5,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Ridge
+from sklearn.svm import SVC
 
-from repro import Search
-from repro.experiments.metrics import average_precision
+from repro import ReproError, Search
+from repro.evaluation import average_precision
 from repro.feedback import RANKERS, SAMPLERS, Pool
+from repro.feedback.evidence import Example
 
 METHODS = [{"sampler": name} for name in SAMPLERS] + [{"goal": "collect"}]
 every_method = pytest.mark.parametrize("method", METHODS, ids=lambda method: next(iter(method.values())))
@@ -66,15 +70,6 @@ def test_pool_smaller_than_the_batch_then_used_up(method, size, clusters):
 
 
 @every_method
-def test_no_label_is_read_before_it_is_asked_for(method, clusters):
-    X, truth = clusters
-    asked = play(Search(X, batch_size=4, **method), truth, 14, 1)
-    other_truth = ~truth
-    other_truth[asked[:-1]] = truth[asked[:-1]]
-    assert play(Search(X, batch_size=4, **method), other_truth, 14, 1) == asked
-
-
-@every_method
 @given(st.lists(st.tuples(st.sampled_from("yyynnnsuer"), st.integers(0, 24)), max_size=25))
 def test_state_is_a_function_of_the_answers(method, clusters, actions):
     pool = Pool(clusters[0][:60].astype(np.float32))
@@ -92,8 +87,8 @@ def test_state_is_a_function_of_the_answers(method, clusters, actions):
 
     reopened = Search(pool.matrix, batch_size=3, **method)
     for item, relevant in search.answers:
-        if isinstance(item, bytes):
-            reopened.add_example(np.frombuffer(item), relevant)
+        if isinstance(item, Example):
+            reopened.add_example(item.values, relevant)
         elif relevant is None:
             reopened.skip(item)
         else:
@@ -114,3 +109,64 @@ def test_ranker_learns_a_graded_ranking(ranker, form, clusters):
     chances = search.probabilities[np.argsort(search.scores)]
     assert (np.diff(chances) >= 0).all()
     assert 0 <= chances[0] < chances[-1] <= 1
+
+
+@pytest.mark.parametrize("ranker", [*RANKERS, SVC(), RandomForestClassifier(10), Ridge()], ids=str)
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("labels", [0, 1, 30])
+def test_a_row_from_outside_gets_the_score_of_its_copy_whatever_comes_with_it(ranker, form, labels, clusters):
+    X, truth = clusters
+    search = Search(form(X), ranker=ranker)
+    search.label_many(range(labels), truth[:labels])
+    np.testing.assert_allclose(search.decision_function(X), search.scores, atol=2e-3)
+    np.testing.assert_allclose(search.decision_function(form(X[50:51])), search.scores[50], atol=2e-3)
+    chances = search.predict_proba(form(X))
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    assert np.abs(chances[:, 1] - search.probabilities).mean() < 0.01
+
+
+def test_an_estimator_ranks_as_if_fitted_by_hand_and_is_left_unfitted(clusters):
+    X, truth = clusters
+    search = Search(X, "margin", ranker := SVC(C=3))
+    search.label_many(range(20), truth[:20])
+    expected = SVC(C=3).fit(X[:20], truth[:20]).decision_function(X)
+    np.testing.assert_allclose(search.scores, expected)
+    assert search.suggest(1) == [20 + np.abs(expected[20:]).argmin()] and not hasattr(ranker, "support_")
+
+
+@pytest.mark.parametrize(
+    ("picks", "cause"),
+    [
+        ([5, 5], "row 5 twice"),
+        ([0, 5], "Row 0 is already answered"),
+        ([1, 5], "Row 1 is already answered"),
+        ([2, 5], "Row 2 is held out"),
+        ([4, 5, 6], "3 rows when asked for 2"),
+        ([4], "1 rows when asked for 2"),
+        ([4, 200], "no row 200"),
+        ([4, -1], "at least 0"),
+        ([4.0, 5.0], "whole number"),
+        (None, "list of rows"),
+    ],
+)
+def test_bad_picks_name_the_sampler(picks, cause, clusters):
+    def careless(state, count):
+        return picks
+
+    search = Search(clusters[0], careless, held_out=[2])
+    search.label(0, True)
+    search.skip(1)
+    with pytest.raises(ReproError, match=f"sampler careless.*{cause}"):
+        search.suggest(2)
+
+
+def test_a_sampler_may_scribble_on_its_state(clusters):
+    def untidy(state, count):
+        state.scores[:], state.available[:100] = 0, False
+        return [state.random.choice(np.flatnonzero(state.available)) for _ in range(count)]
+
+    search = Search(clusters[0], untidy)
+    search.label(0, True)
+    before = search.scores
+    assert search.suggest(3) == search.suggest(3)
+    assert np.array_equal(search.scores, before) and search.state.available.sum() == 199

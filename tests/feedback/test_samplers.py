@@ -88,7 +88,9 @@ def test_asymmetric_follows_equations_1_to_7(radius, c, use_density, started, cl
         mistakes += wrong
         alpha = (1 if radius is None else radius * BETA) * c**wrong / density[k]
         p = p + (truth[k] - p[k]) * np.exp(-np.square(X - X[k]).sum(axis=1) / alpha)
-        np.testing.assert_allclose(Propagation(radius, c, use_density).certainty(search.state), p, atol=1e-4)
+        np.testing.assert_allclose(
+            Propagation(search.state, radius, c, use_density).certainty(), p, atol=1e-4
+        )
     assert 0 < mistakes < 9
 
 
@@ -127,7 +129,7 @@ def test_one_class_start_is_the_mean_kernel(clusters):
 def test_logistic_ranker_equals_a_general_optimiser(count, clusters):
     search = Search(clusters[0], "margin")
     search.label_many(range(count), clusters[1][:count])
-    X, signs = np.c_[search.pool.directions, np.ones(200)], search.state.evidence.signs
+    X, signs = np.c_[search.pool.normalized, np.ones(200)], search.state.evidence.signs
     best = minimize(
         lambda w: np.logaddexp(0, -signs * (X[:count] @ w)).sum() + w @ w / 60, np.zeros(X.shape[1])
     )

@@ -1,10 +1,15 @@
+import pickle
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_digits, load_wine, make_blobs, make_circles
 
 from repro import ReproError, Search
-from repro.experiments.metrics import average_precision
+from repro.evaluation import average_precision
+from repro.feedback import Pool
 
 
 def taught(X, truth, labels=30, **settings):
@@ -143,6 +148,12 @@ def test_a_bad_matrix_is_named(X, cause):
         (lambda s: s.add_prior(np.ones(3)), "200 scores"),
         (lambda s: Search(s.pool, "best"), "Choose from: exact, asymmetric"),
         (lambda s: Search(s.pool, "quire", sampler_options={"c": 1}), "Choose from: ridge"),
+        (lambda s: Search(s.pool, "quire", sampler_options={"ridge": -1}), "ridge=-1"),
+        (lambda s: Search(s.pool, "asymmetric", sampler_options={"c": "0.9"}), "c='0.9'"),
+        (lambda s: Search(s.pool, "asymmetric", sampler_options={"radius": np.nan}), "radius=nan"),
+        (lambda s: Search(s.pool, ranker=Search), "an instance"),
+        (lambda s: Search(s.pool, ranker=lambda state: [1]).scores, "must return 200 scores"),
+        (lambda s: s.decision_function(np.ones((2, 3))), "8 features, not 3"),
         (lambda s: Search(s.pool, batch_size=0), "batch_size"),
     ],
 )
@@ -152,3 +163,45 @@ def test_a_bad_call_is_named_and_loses_nothing(call, cause, clusters):
     with pytest.raises(ReproError, match=cause):
         call(search)
     assert search.answers == [(0, True)]
+
+
+@pytest.mark.parametrize("sampler", ["exact", "svm_al"])
+@pytest.mark.parametrize("cell", [1e8, -1e8, -1e-9, -1.0])
+def test_one_faulty_cell_changes_little(sampler, cell):
+    random, truth = np.random.default_rng(0), np.arange(2000) < 100
+    X = np.square(random.normal(size=(2000, 64)) + 1.5 * truth[:, None] * (np.arange(64) < 32))
+    faulty = X.copy()
+    faulty[1500, 3] = cell
+    clean, found = Search(X, sampler), Search(faulty, sampler)
+    for search in clean, found:
+        search.label_many(range(90, 130), truth[90:130])
+    assert np.abs(found.scores - clean.scores).mean() < 0.02
+
+
+def test_threads_that_only_read_leave_the_scores_right():
+    X = np.random.default_rng(0).normal(size=(20_000, 16))
+    pool, expected = Pool(X), None
+    for _ in range(6):
+        search = Search(pool)
+        search.label_many(range(60), X[:60, 0] > 0)
+        with ThreadPoolExecutor(1 if expected is None else 4) as threads:
+            list(threads.map(lambda n, s=search: s.suggest(5) if n % 2 else s.scores, range(4)))
+        expected = search.scores if expected is None else expected
+        assert np.array_equal(search.scores, expected)
+    assert np.array_equal(pickle.loads(pickle.dumps(search)).scores, expected)
+
+
+@pytest.mark.parametrize("sampler", ["exact", "svm_al"])
+def test_memory_follows_the_job(sampler):
+    wide = sparse.random_array((1000, 2**20), density=2e-5, rng=0, format="csr")
+    tracemalloc.start()
+    for X, count in (wide, 10), (np.random.default_rng(0).normal(size=(60_000, 4)), 50_000):
+        search = Search(X, sampler)
+        search.label_many(range(6), [True, False] * 3)
+        assert len(search.suggest(count)) == count
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 400e6
+    with pytest.raises(ReproError, match="at most 20,000 labels"):
+        search.label_many(range(30_000), [True] * 30_000)
+    assert len(search.labels) == 6

@@ -48,8 +48,8 @@ def test_a_model_from_a_folder(crops, tmp_path, monkeypatch):
     by_name = VectorStore("dinov2")
     monkeypatch.setenv("REPRO_DINOV2", str(tmp_path / "model"))
     from_folder = VectorStore("dinov2")
-    assert from_folder.file != by_name.file
-    assert from_folder.pack(crops.image(0)) == by_name.pack(crops.image(0))
+    assert from_folder.table != by_name.table
+    assert np.array_equal(from_folder.compute(crops.image(0)), by_name.compute(crops.image(0)))
     (tmp_path / "empty").mkdir()
     with pytest.raises(ReproError, match="Could not load the model"):
         features.dinov2(crops.image(0), model=str(tmp_path / "empty"))

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from repro import ReproError, datasets, features, load_image
-from repro.datasets import folder as folder_module
+from repro.datasets import collection, reading
 from repro.datasets.folder import Folder
 from repro.features.store import VectorStore
 from repro.library import indexing
@@ -20,7 +20,7 @@ def decoded(monkeypatch):
     """The names of the files that get decoded."""
     names = []
     monkeypatch.setattr(
-        folder_module, "load_image", lambda path, side: names.append(path.name) or load_image(path, side)
+        collection, "load_image", lambda path, side: names.append(path.name) or load_image(path, side)
     )
     return names
 
@@ -108,7 +108,7 @@ def test_an_edit_that_keeps_size_and_date_is_seen(tmp_path):
 
 
 def test_a_stopped_run_resumes(folder, decoded, empty_cache, monkeypatch):
-    monkeypatch.setattr(indexing, "task_size", lambda store: 10)
+    monkeypatch.setattr(reading, "BATCH", 10)
     steps = indexing.index_steps(Folder(folder), VectorStore("histogram"))
     assert [next(steps)[:2], next(steps)[:2]] == [(0, 36), (10, 36)]
     steps.close()
@@ -117,7 +117,7 @@ def test_a_stopped_run_resumes(folder, decoded, empty_cache, monkeypatch):
 
 
 def test_workers_give_the_same_matrix(folder, empty_cache, monkeypatch):
-    monkeypatch.setattr(indexing, "task_size", lambda store: 10)
+    monkeypatch.setattr(reading, "BATCH", 10)
     alone = indexed(folder, "histogram").index.matrix
     shutil.rmtree(empty_cache)
     with workers(2):

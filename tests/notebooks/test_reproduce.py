@@ -1,5 +1,6 @@
 """The command, through papermill."""
 
+import shutil
 import subprocess
 import sys
 
@@ -9,8 +10,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from repro import datasets
-from repro.experiments.runner import NOTEBOOKS
+from repro.reporting.parameters import parsed
+from repro.reporting.runner import NOTEBOOKS
 from repro.storage import shipped
 
 TABLES = ["howe_table1", "howe_table2", *(f"niu_table{number}" for number in (1, 2, 3, 4))]
@@ -59,7 +60,12 @@ def test_the_tables_hold_their_cells(demo):
     )
     assert len(niu.groupby(["method", "scope"])) == len(niu) == 30
     assert niu["value"].between(0.5, 1).all()
-    assert niu.set_index(["method", "scope"]).loc[("asymmetric", 100), "paper"] == 0.985
+    assert niu["paper"].isna().all() and howe["paper"].isna().all()
+    raw = pd.read_csv(demo / "raw/niu_usps.csv.gz").query("k == 10 and round == 2 and pictures == 'all'")
+    means = raw.groupby(["method", "metric"])["value"].mean()
+    np.testing.assert_allclose(
+        [means[row.method, f"P@{row.scope}"] for row in niu.itertuples()], niu["value"], 1e-5
+    )
 
 
 def test_the_front_page_has_the_verdicts_and_figures(demo):
@@ -68,7 +74,12 @@ def test_the_front_page_has_the_verdicts_and_figures(demo):
         pd.read_csv(demo / "tables/report_verdicts.csv"),
     )
     assert len(verdicts) == 20
-    assert set(verdicts["verdict"]) <= {"holds", "does not hold", "inconclusive"}
+    comparisons = pd.read_csv(demo / "tables/report_comparisons.csv").groupby("claim")["outcome"]
+    for claim in verdicts.itertuples():
+        outcomes, needed = comparisons.get_group(claim.claim), int(claim.ours.rpartition(" ")[2])
+        expected = "does not hold" if (outcomes != "refuted").sum() < needed else "inconclusive"
+        assert claim.verdict == ("holds" if (outcomes == "supported").sum() >= needed else expected)
+    assert verdicts["verdict"].nunique() == 3
     assert page.index("The rule") < page.index("<td>N10</td>") < page.index("Departures from the papers")
     assert all(f'src="figures/{name}.png"' in page for name in FIGURES)
 
@@ -108,24 +119,60 @@ def test_missing_data_fails_and_names_the_cell(tmp_path, empty_cache, monkeypatc
     monkeypatch.setenv("REPRO_MIRROR", str(tmp_path))
     done = run(tmp_path, "reproduce", "niu_usps", "--profile", "paper")
     assert done.returncode == 1
-    assert "niu_usps.ipynb failed in cell [3]" in done.stderr
+    assert "niu_usps.ipynb failed in cell [4]" in done.stderr
     assert "Could not get usps_all.mat" in done.stderr
     assert not list(tmp_path.glob("results/paper/tables/*"))
 
 
-def test_a_small_folder_serves_as_the_data_set(tmp_path):
-    crops = datasets.load("crops")
-    for row in [*range(14), *range(100, 130), *range(200, 212)]:
-        file = tmp_path / "mine" / crops.class_names[crops.labels[row]] / f"{row}.png"
-        file.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(crops.image(row)).save(file)
-    done = run(tmp_path, "reproduce", "niu_corel", "howe_tables", "-p", "dataset", "mine", "--jobs", "1")
+def test_new_tables_never_stand_under_old_verdicts_and_a_failed_report_removes_nothing(demo, tmp_path):
+    out = shutil.copytree(demo, tmp_path / "run{a}")
+    failed = run(tmp_path, "reproduce", "report", "--out", out, "-p", "dataset", "nowhere")
+    assert failed.returncode == 1 and "<td>N10</td>" in (out / "index.html").read_text("utf-8")
+    assert (out / "report.md").read_bytes() == (demo / "report.md").read_bytes()
+    assert run(tmp_path, "reproduce", "howe_tables", "--out", out, "-p", "rounds", "1").returncode == 0
+    assert not [*out.glob("report.md"), *out.glob("tables/report_*")]
+    assert "Which of the papers" not in (out / "index.html").read_text("utf-8")
+
+
+def test_the_report_alone_runs_what_it_needs_on_an_npz_file(tmp_path):
+    labels = np.arange(120) % 3
+    np.savez(
+        tmp_path / "mine.npz",
+        X=np.random.default_rng(0).normal(size=(120, 6)) + labels[:, None],
+        labels=labels,
+    )
+    words = (
+        "-p dataset mine.npz -p digits mine.npz -p concepts [0,2] -p tuning_queries 2 -p rounds 3 --jobs 1"
+    )
+    done = run(tmp_path, "reproduce", "tour", "howe_extended", "report", *words.split())
     assert done.returncode == 0, done.stderr[-3000:]
     for name in ("niu_table4", "howe_table1"):
         table = pd.read_csv(tmp_path / f"results/demo/tables/{name}.csv")
-        assert set(table["dataset"]) == {"mine"}
-        assert table["value"].notna().all()
-        assert table["paper"].isna().all()
+        assert (
+            set(table["dataset"]) == {"mine"} and table["value"].notna().all() and table["paper"].isna().all()
+        )
+    assert set(table["concept"]) == {0, 2}
+    assert "| N10 " in (tmp_path / "results/demo/report.md").read_text("utf-8")
+
+
+def test_a_copy_of_a_notebook_runs_as_it_was_edited(tmp_path):
+    source = (shipped("notebooks") / "niu_figure1.ipynb").read_text("utf-8")
+    (tmp_path / "niu_figure1.ipynb").write_text(source.replace('\\"niu_figure1\\"', '\\"edited\\"'), "utf-8")
+    assert run(tmp_path, "reproduce", "niu_figure1.ipynb", "-p", "seed", "1").returncode == 0
+    assert (tmp_path / "results/demo/figures/edited.png").is_file()
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "value"),
+    [
+        ("[heron, no, 007]", list[str] | None, ["heron", "no", "007"]),
+        ("sea birds", list[str], ["sea birds"]),
+        ("2027", str | None, "2027"),
+        ("3", int | None, 3),
+    ],
+)
+def test_text_from_a_command_line_gets_its_type(text, kind, value):
+    assert parsed("name", text, kind) == value
 
 
 @pytest.mark.parametrize("file", sorted(shipped("notebooks").glob("*.ipynb")), ids=lambda file: file.stem)

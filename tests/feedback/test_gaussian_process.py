@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+
+from repro.evaluation import average_precision
+from repro.feedback import Pool, Search, gaussian_process, manifold
+from repro.feedback.evidence import Evidence, Example
+from repro.feedback.gaussian_process import GaussianProcess
+
+
+def direct_posterior(kernel, evidence, noise, prior):
+    everything = list(range(len(kernel)))
+    inverse = np.linalg.inv(kernel.between(evidence.items, evidence.items) + noise * np.eye(len(evidence)))
+    cross = kernel.between(everything, evidence.items).astype(float)
+    mean = prior + cross @ inverse @ (evidence.signs - prior)
+    return mean, kernel.between(everything, everything) - cross @ inverse @ cross.T
+
+
+@pytest.mark.parametrize("name", ["rbf", "manifold"])
+def test_updates_equal_the_textbook_formula(name, clusters):
+    X, truth = clusters
+    kernel = getattr(Pool(X), name)
+    evidence = Evidence((Example(X[0] + 1), *range(150)), (True, *truth[:150]))
+    found = GaussianProcess(kernel, 0.05, -0.8)
+    for count in (1, 2, 30, 12, 151):
+        mean, covariance = direct_posterior(kernel, evidence[:count], 0.05, -0.8)
+        found.given(evidence[:count])
+        np.testing.assert_allclose(found.mean, mean, atol=1e-4)
+        np.testing.assert_allclose(found.variance, covariance.diagonal(), atol=1e-4)
+        np.testing.assert_allclose(
+            found.covariance([7, 199]), covariance[np.ix_([7, 199], [7, 199])], atol=1e-4
+        )
+
+
+@pytest.mark.parametrize("width", [1, 31, 32, 100])
+def test_manifold_kernel_equals_its_formula_in_floats(width):
+    kernel = Pool(np.random.default_rng(width).normal(size=(301, width))).manifold
+    places, graph = (part / manifold.UNIT for part in kernel._points[:2])
+    distances = (
+        np.linalg.norm(places[:, None] - places, axis=2) * manifold.DECAY / 16 / kernel.median_distance
+    )
+    expected = (1 - manifold.GRAPH_SHARE) * (1 + distances) ** -16.0 + manifold.GRAPH_SHARE * graph @ graph.T
+    found = kernel.between(range(301), range(301))
+    np.testing.assert_allclose(found, expected, atol=1e-5)
+    np.testing.assert_allclose(found.diagonal(), 1, atol=1e-3)
+    assert np.linalg.eigvalsh(found).min() > -1e-4
+
+
+def test_threads_change_no_bit(monkeypatch):
+    pool = Pool(np.random.default_rng(0).normal(size=(3001, 5)))
+    evidence = Evidence(tuple(range(9)), (True, False, False) * 3)
+    plain = GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean
+    monkeypatch.setattr(gaussian_process, "_CHUNK", 512)
+    assert np.array_equal(GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean, plain)
+
+
+def test_settling_bounds_memory_and_keeps_the_remaining_rows_exact(monkeypatch, clusters):
+    X, truth = clusters
+    monkeypatch.setattr(gaussian_process, "KEPT_CELLS", 200 * 20)
+    kernel, evidence = Pool(X).manifold, Evidence(tuple(range(70)), tuple(truth[:70]))
+    found = GaussianProcess(kernel, 0.05, -0.8).given(evidence)
+    mean, covariance = direct_posterior(kernel, evidence, 0.05, -0.8)
+    assert (len(found.active), found._store.size) == (50, 200 * 20)
+    np.testing.assert_allclose(found.mean[found.active], mean[found.active], atol=1e-4)
+    np.testing.assert_allclose(found.covariance(list(range(200))), covariance, atol=1e-4)
+    for count in (60, 41, 40, 20, 65):
+        assert np.array_equal(
+            found.given(evidence[:count]).mean,
+            GaussianProcess(kernel, 0.05, -0.8).given(evidence[:count]).mean,
+        )
+
+
+def test_settling_costs_little_precision(monkeypatch):
+    random = np.random.default_rng(1)
+    classes = np.arange(4000) % 20
+    pool, truth = Pool(random.normal(size=(20, 16))[classes] + random.normal(size=(4000, 16))), classes == 0
+
+    def precision():
+        search = Search(pool)
+        search.label(0, True)
+        for _ in range(30):
+            rows = search.suggest(10)
+            search.label_many(rows, truth[rows])
+        return average_precision(truth, search.scores)
+
+    exact = precision()
+    monkeypatch.setattr(gaussian_process, "KEPT_CELLS", 4000 * 100)
+    assert precision() > exact - 0.005
+
+
+def test_leave_one_out_equals_refitting(clusters):
+    X, truth = clusters
+    kernel, evidence = Pool(X).rbf, Evidence(tuple(range(20)), tuple(truth[:20]))
+    _, predicted = GaussianProcess(kernel, 0.05, -0.8).given(evidence).factor.leave_one_out(12)
+    for row in range(12):
+        others = [other for other in range(12) if other != row]
+        mean, _ = direct_posterior(kernel, Evidence(tuple(others), tuple(truth[others])), 0.05, -0.8)
+        assert predicted[row] == pytest.approx(mean[row])
+
+
+@pytest.mark.parametrize("as_examples", [False, True])
+def test_settled_rows_wake_when_the_user_adds_another_look(as_examples, monkeypatch):
+    random = np.random.default_rng(0)
+    cluster = np.arange(20_000) % 100
+    X = 2 * random.normal(size=(100, 16))[cluster] + random.normal(size=(20_000, 16))
+    monkeypatch.setattr(gaussian_process, "KEPT_CELLS", 20_000 * 60)
+    search = Search(X)
+    search.label(0, True)
+    for _ in range(30):
+        rows = search.suggest(10)
+        search.label_many(rows, cluster[rows] == 0)
+    other = max(range(1, 100), key=lambda number: -search.scores[cluster == number].mean())
+    for row in np.flatnonzero((cluster == other) & search.state.available)[:5]:
+        search.add_example(X[row]) if as_examples else search.label(row, True)
+        search.suggest(10)
+    assert np.isin(cluster[search.ranking()[:400]], [0, other]).mean() > 0.97
+
+    reopened = Search(search.pool)
+    for item, relevant in search.answers:
+        reopened.label(item, relevant) if isinstance(item, int) else reopened.add_example(item.values)
+    assert np.array_equal(reopened.scores, search.scores) and reopened.suggest(10) == search.suggest(10)
