@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -100,7 +101,12 @@ def parallel_map(
     # Binding the task keeps joblib from parking it on one Dask worker, where it would die with that worker.
     delayed = (joblib.delayed(partial(_on_one_thread, call))(**shared) for call in calls)
     with _pool(jobs, scheduler, threads, list(shared.values())) as pool:
-        yield from tqdm(pool(delayed), description, len(tasks), disable=description is None, delay=2)
+        try:
+            yield from tqdm(pool(delayed), description, len(tasks), disable=description is None, delay=2)
+        except TerminatedWorkerError:
+            raise ReproError(
+                "A worker was killed, perhaps for lack of memory. Running again resumes."
+            ) from None
 
 
 def cached_map(

@@ -19,7 +19,16 @@ STARTED = time.time()
 # These decide where and on which core work is done, never what comes out.
 _PLUMBING = {
     f"repro.{name}"
-    for name in ("by_value", "database", "errors", "fingerprint", "parallel", "sources", "storage")
+    for name in (
+        "by_value",
+        "compiled",
+        "database",
+        "errors",
+        "fingerprint",
+        "parallel",
+        "sources",
+        "storage",
+    )
 }
 _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 

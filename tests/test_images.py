@@ -3,11 +3,13 @@ import pickle
 import struct
 import zlib
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 from skimage import data
 
 from repro import datasets
@@ -157,3 +159,142 @@ def test_error_names_file_and_cause(tmp_path, content, reason):
 @pytest.mark.real_data
 def test_the_corel_picture_with_a_blanked_sector_loads():
     assert datasets.load("corel10k").image(5872).shape == (126, 187, 3)
+
+
+def tiff(values, **options):
+    tifffile.imwrite(file := io.BytesIO(), values, **options)
+    return file.getvalue()
+
+
+ALPHA, OPAQUE, ONE = {"extrasamples": ["unassalpha"]}, np.full(PHOTO.shape[:2], 255, np.uint8), GREY[..., 0]
+TIFFS = {
+    "12 bits": ((ONE * (4095 / 255)).astype(np.uint16), {"bitspersample": 12}, GREY),
+    "16 bits in planes": (
+        PHOTO.transpose(2, 0, 1) * np.uint16(257),
+        {"photometric": "rgb", "planarconfig": "separate"},
+        PHOTO,
+    ),
+    "16 bits, LZW tiles": (
+        PHOTO * np.uint16(257),
+        {"compression": "lzw", "tile": (32, 32), "predictor": True},
+        PHOTO,
+    ),
+    "16 bits, white is 0": ((255 - ONE) * np.uint16(257), {"photometric": "miniswhite"}, GREY),
+    "16 bits, signed": ((ONE * (32767 / 255)).astype(np.int16), {}, GREY),
+    "16 bits, turned": (np.rot90(PHOTO) * np.uint16(257), {"extratags": [(274, "H", 1, 6)]}, PHOTO),
+    "16 bits with alpha": (
+        np.dstack([ONE, OPAQUE]) * np.uint16(257),
+        {"photometric": "minisblack", **ALPHA},
+        GREY,
+    ),
+    "16 bits, transparent": (np.dstack([PHOTO, 0 * ONE]) * np.uint16(257), ALPHA, PHOTO | 255),
+    "32 bits": (ONE * np.uint32(0x01010101), {}, GREY),
+    "float16": ((PHOTO / 255).astype(np.float16), {"photometric": "rgb"}, PHOTO),
+    "float64": (ONE / 255, {}, GREY),
+    "CMYK with alpha": (
+        np.dstack([255 - PHOTO, 0 * ONE, OPAQUE]),
+        {"photometric": "separated", **ALPHA},
+        PHOTO,
+    ),
+    "big-endian BigTIFF": (PHOTO, {"bigtiff": True, "byteorder": ">"}, PHOTO),
+}
+
+
+@pytest.mark.parametrize("kind", TIFFS)
+def test_every_kind_of_tiff_is_read_whole_or_not_at_all(kind):
+    values, options, expected = TIFFS[kind]
+    content = tiff(values, **options)
+    assert distance(loaded(content), expected) < 0.6
+    with pytest.raises(UnreadableImage):
+        loaded(content[: len(content) // 2])
+
+
+def test_a_tiff_of_an_unsupported_kind_says_so():
+    with pytest.raises(UnreadableImage, match="CIELAB colour with 16 bits"):
+        loaded(tiff(PHOTO * np.uint16(257), photometric="cielab"))
+
+
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("source", [PHOTO, GREY])
+def test_deep_jpeg_2000_keeps_its_whites(bits, source):
+    picture = np.maximum(source, 255 * (np.arange(160) < 40)[:, None, None])
+    values = (picture * ((2**bits - 1) / 255)).round().astype(np.uint16)
+    content = imagecodecs.jpeg2k_encode(values[..., 0] if source is GREY else values, bitspersample=bits)
+    assert distance(loaded(content), picture) < 0.1
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}])
+@pytest.mark.parametrize("side", [None, 32])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(options, side):
+    content = encoded(PHOTO, "JPEG", quality=95, **options)
+    np.testing.assert_array_equal(loaded(content[:-2], side), loaded(content, side))
+    for cut in (len(content) // 3, -200):
+        with pytest.raises(UnreadableImage, match="truncated"):
+            loaded(content[:cut], side)
+
+
+def test_a_png_may_have_long_metadata():
+    text = PngImagePlugin.PngInfo()
+    text.add_itxt("history", "step " * 10**6, zip=True)
+    np.testing.assert_array_equal(
+        loaded(encoded(PHOTO, "PNG", pnginfo=text, icc_profile=bytes(2**21))), PHOTO
+    )
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_a_phones_tiled_heic_is_refused_when_cut(filled):
+    content = encoded(Image.fromarray(PHOTO).resize((768, 512)), "HEIF", tile_size=256)
+    assert loaded(content).shape == (512, 768, 3)
+    with pytest.raises(UnreadableImage, match="truncated"):
+        loaded(content[: len(content) // 2].ljust(filled * len(content), b"\0"))
+
+
+def test_light_is_read_by_the_curve_that_the_file_states():
+    light = ((PHOTO / 255 + 0.055) / 1.055) ** 2.4
+    wide = light @ np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.088, 0.8956]]).T
+    power, scene = (wide * 0.0203) ** 0.1593, (wide * 0.203) ** (1 / 1.2)
+    pq = ((0.8359 + 18.8516 * power) / (1 + 18.6875 * power)) ** 78.844
+    hlg = np.where(
+        scene > 1 / 12, 0.17883 * np.log(np.abs(12 * scene - 0.28467)) + 0.55991, np.sqrt(3 * scene)
+    )
+    for curve, signal in (16, pq), (18, hlg):
+        pixels = (255 * signal).round().astype(np.uint8)
+        heic = encoded(
+            pixels,
+            "HEIF",
+            quality=100,
+            color_primaries=9,
+            transfer_characteristics=curve,
+            matrix_coefficients=9,
+        )
+        avif = imagecodecs.avif_encode(pixels, 95, primaries=9, transfer=curve, matrix=9)
+        assert distance(loaded(heic), PHOTO) < 5 and distance(loaded(avif), PHOTO) < 5
+    gamma = PngImagePlugin.PngInfo()
+    gamma.add(b"gAMA", struct.pack(">I", 100_000))
+    assert (
+        distance(loaded(encoded((255 * light).round().astype(np.uint8), "PNG", pnginfo=gamma)), PHOTO) < 1.5
+    )
+
+
+def dng(preview, orientation):
+    """As cameras write it: a small first page, with the sensor's mosaic below."""
+    camera = [
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (271, "s", 0, "Maker"),
+        (272, "s", 0, "Model"),
+        (274, "H", 1, orientation),
+    ]
+    pattern = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
+    with tifffile.TiffWriter(file := io.BytesIO()) as writer:
+        writer.write(preview[::8, ::8], subfiletype=1, subifds=2, extratags=camera)
+        writer.write(np.full((320, 480), 9000, np.uint16), photometric="cfa", extratags=pattern)
+        writer.write(preview, subfiletype=1, compression="jpeg", rowsperstrip=len(preview))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(("orientation", "turns"), [(1, 0), (3, 2), (6, -1), (8, 1)])
+def test_a_raw_file_gives_its_largest_preview_upright(orientation, turns, tmp_path):
+    (tmp_path / "IMG_1.DNG").write_bytes(content := dng(PHOTO, orientation))
+    assert distance(datasets.load(tmp_path).image(0), np.rot90(PHOTO, turns)) < 5
+    with pytest.raises(UnreadableImage):
+        loaded(content[:900])

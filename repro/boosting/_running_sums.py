@@ -6,7 +6,8 @@ other rows are added to the sums again.
 """
 
 import numpy as np
-from numba import njit
+
+from repro.compiled import compiled
 
 _SAME = 1e-13
 # Rounding errors stay behind in a running sum, so it is rebuilt when old or far below its own peak.
@@ -42,7 +43,7 @@ class ClassWeights:
         return True, self.members, self._entered
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _commonest(factors: np.ndarray) -> float:
     commonest, most = factors[0], 0
     for place in range(0, len(factors), 4):
@@ -54,7 +55,7 @@ def _commonest(factors: np.ndarray) -> float:
     return commonest
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _enter(
     weights: np.ndarray, members: np.ndarray, entered: np.ndarray, scale: float
 ) -> tuple[float, np.ndarray, np.ndarray]:

@@ -8,10 +8,10 @@ visited, and dense and sparse input become the same thing.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from repro.boosting.base import Matrix
+from repro.compiled import compiled
 
 _MOST_BINS = 40
 _CACHED_BINS = 4096  # Their sums fill 32 kB, which stays in a core's first cache.
@@ -53,7 +53,7 @@ def bins_by_row(tails: Tails, n_rows: int) -> RowBins:
     return RowBins(block_bins, *_transpose(tails.rows, tails.bin_starts, n_rows, block_bins))
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _split_sparse(
     row_starts: np.ndarray, columns: np.ndarray, values: np.ndarray, n_columns: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -72,7 +72,7 @@ def _split_sparse(
     return starts, rows, keys
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _split_dense(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n_rows, n_columns = matrix.shape
     counts = np.zeros(2 * n_columns + 1, np.int64)
@@ -94,7 +94,7 @@ def _split_dense(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     return starts, rows, keys
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _unsorted(starts: np.ndarray, keys: np.ndarray) -> np.ndarray:
     found = np.zeros(len(starts) - 1, np.bool_)
     for tail in range(len(found)):
@@ -105,14 +105,14 @@ def _unsorted(starts: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _reorder(order: np.ndarray, rows: np.ndarray, keys: np.ndarray) -> None:
     old_rows, old_keys = rows.copy(), keys.copy()
     for place, source in enumerate(order):
         rows[place], keys[place] = old_rows[source], old_keys[source]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _cut_into_bins(starts: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Bins of about equal counts. Equal values share a bin, so each bin ends at a threshold."""
     first_bins = np.zeros(len(starts), np.int64)
@@ -129,7 +129,7 @@ def _cut_into_bins(starts: np.ndarray, keys: np.ndarray) -> tuple[np.ndarray, np
     return first_bins, np.array(bin_starts)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _transpose(
     rows: np.ndarray, bin_starts: np.ndarray, n_rows: int, block_bins: int
 ) -> tuple[np.ndarray, np.ndarray]:

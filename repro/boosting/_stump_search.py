@@ -10,12 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
 from repro.boosting._running_sums import ClassWeights
 from repro.boosting._sorted_columns import Tails, bins_by_row, sort_tails
 from repro.boosting.adaboost import TIE, Rule, midpoint
 from repro.boosting.base import Matrix
+from repro.compiled import compiled
 from repro.parallel import thread_count
 
 ENTRIES_PER_THREAD = 2**20  # With fewer, handing a round to a thread takes longer than doing it.
@@ -82,7 +83,7 @@ def _next_key(tails: Tails, tail: int, stop: int, n_rows: int) -> float:
     return 0.0 if has_zeros else -tails.keys[tails.starts[(tail ^ 1) + 1] - 1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _add_to_bins(
     sums: np.ndarray,
     rows: np.ndarray,
@@ -107,7 +108,7 @@ def _add_to_bins(
     return touched
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@compiled(fastmath={"nnan", "nsz"})
 def _best_cut(
     used_tails: np.ndarray,
     sums: np.ndarray,

@@ -1,15 +1,15 @@
 """Feature-based boosting (Howe, section 2.2)."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from repro.boosting._stump_search import StumpSearch
 from repro.boosting.adaboost import TIE, AdaBoost, Rule, WeakLearner
 from repro.boosting.base import Matrix, to_dense
+from repro.compiled import compiled
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def best_stump(
     starts: np.ndarray, rows: np.ndarray, entries: np.ndarray, signed_weights: np.ndarray, tie: float
 ) -> tuple[int, float, int]:

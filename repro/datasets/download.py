@@ -9,9 +9,12 @@ import zipfile
 import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlparse
+from urllib.request import url2pathname
 
 from filelock import FileLock
 
+from repro.datasets.collection import content_id
 from repro.datasets.manifests import Manifest
 from repro.errors import ReproError
 from repro.storage import cache_dir
@@ -30,7 +33,7 @@ def fetch(manifest: Manifest) -> dict[Path, str]:
     folder = location(manifest)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        if not (folder / LISTING).is_file():
+        if not _seems_whole(manifest, folder):
             _try_sources(manifest, folder)
     return {folder / name: digest for name, digest in json.loads((folder / LISTING).read_bytes()).items()}
 
@@ -40,7 +43,7 @@ def verify(manifest: Manifest) -> None:
     folder = location(manifest)
     if not folder.is_dir():
         raise ReproError(f"{manifest.name} is not fetched. Run: repro data fetch {manifest.name}")
-    if content_digest(manifest, _file_digests(folder)) != manifest.digest:
+    if content_digest(manifest, _file_digests(manifest, folder)) != manifest.digest:
         raise ReproError(f"{manifest.name} is damaged. Delete {folder} and fetch it again.")
 
 
@@ -50,6 +53,18 @@ def content_digest(manifest: Manifest, digests: dict[str, str]) -> str:
         return digests.get(manifest.file, "")
     listing = "".join(f"{digests[name]}  {name}\n" for name in sorted(digests))
     return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def _seems_whole(manifest: Manifest, folder: Path) -> bool:
+    """Whether the listing is the manifest's, and every file that was touched after it is still right."""
+    try:
+        digests, listed = json.loads((folder / LISTING).read_bytes()), (folder / LISTING).stat().st_mtime_ns
+        touched = (name for name in digests if (folder / name).stat().st_mtime_ns > listed)
+        return content_digest(manifest, digests) == manifest.digest and all(
+            content_id(folder / name) == digests[name] for name in touched
+        )
+    except (OSError, ValueError):
+        return False
 
 
 def _try_sources(manifest: Manifest, folder: Path) -> None:
@@ -76,7 +91,9 @@ def _try_sources(manifest: Manifest, folder: Path) -> None:
 
 def _obtain(source: str, scratch: Path) -> Path:
     if not source.startswith(("http://", "https://")):
-        return Path(source.removeprefix("file://")).expanduser()
+        return Path(
+            url2pathname(urlparse(source).path) if source.startswith("file:") else source
+        ).expanduser()
     import pooch
 
     target = scratch / "download"
@@ -95,7 +112,7 @@ def _unpack(manifest: Manifest, file: Path, target: Path) -> Path:
                 if re.fullmatch(manifest.members, name):
                     (target / name).parent.mkdir(parents=True, exist_ok=True)
                     (target / name).write_bytes(archive.read(member))
-    digests = _file_digests(target)
+    digests = _file_digests(manifest, target)
     if content_digest(manifest, digests) != manifest.digest:
         raise ReproError(
             f"wrong digest: not the content that the manifest describes ({len(digests):,} of"
@@ -105,9 +122,8 @@ def _unpack(manifest: Manifest, file: Path, target: Path) -> Path:
     return target
 
 
-def _file_digests(folder: Path) -> dict[str, str]:
-    return {
-        file.relative_to(folder).as_posix(): hashlib.sha256(file.read_bytes()).hexdigest()
-        for file in sorted(folder.rglob("*"))
-        if file.is_file() and file.name != LISTING
-    }
+def _file_digests(manifest: Manifest, folder: Path) -> dict[str, str]:
+    """Of the data set's own files, and not of what a file manager has left beside them."""
+    names = (file.relative_to(folder).as_posix() for file in sorted(folder.rglob("*")))
+    wanted = manifest.members or re.escape(manifest.file)
+    return {name: content_id(folder / name) for name in names if re.fullmatch(wanted, name)}

@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import stat
 import sys
 from collections import Counter, deque
@@ -16,6 +17,7 @@ from repro.database import Table
 from repro.datasets.collection import Collection
 from repro.datasets.reading import FileRecord, Store, failure, read_pictures, stamp
 from repro.errors import ReproError
+from repro.images.raw import RAW_SUFFIXES
 from repro.sources import code_version
 from repro.storage import cache_dir
 
@@ -23,7 +25,19 @@ PICTURE_SUFFIXES = {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif", ".webp", ".jp2"),
     *(".png", ".gif", ".bmp", ".tif", ".tiff", ".ppm", ".pgm", ".pbm"),
 }
-_CLUTTER = {"thumbs.db", "desktop.ini", "@eadir", "__macosx", "$recycle.bin", "system volume information"}
+PICTURE_SUFFIXES |= RAW_SUFFIXES
+EXPORT_MARK = ".cbir-repro-export"
+"""A folder that holds this file is one of our exports, whose copies must not displace their originals."""
+
+# Thumbnails, previews, recycle bins and snapshots, as systems, network drives and photo managers name them.
+_CLUTTER = re.compile(
+    r"\..*|thumbs\.db|ehthumbs\.db|desktop\.ini|__macosx|system volume information|\$recycle\.bin|recycler"
+    r"|[#@]recycle|[#~]snapshot|@recently-snapshot|@eadir|@__thumb|@sharebin|@transcode|network trash folder"
+    r"|lost\+found|.*\.lrdata|.*\.lrcat-data",
+    re.IGNORECASE | re.DOTALL,
+)
+_LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")  # Apple's
+_ORIGINALS = ("originals", "masters")
 
 
 class Folder:
@@ -38,6 +52,7 @@ class Folder:
         self.stamps: dict[str, str] = {}
         self.records: dict[str, FileRecord] = {}
         self.unsupported: Counter[str] = Counter()
+        self.in_cloud = 0
         self._walk()
         if not self.stamps:
             raise ReproError(" ".join([f"There are no pictures in {root}.", *self.notes()]))
@@ -90,6 +105,14 @@ class Folder:
                 names.setdefault(id_, name)
         return dict(sorted((name, id_) for id_, name in names.items()))
 
+    def copies(self) -> dict[str, list[str]]:
+        """Each id with the names of all its files, sorted."""
+        names: dict[str, list[str]] = {}
+        for name in sorted(self.records):
+            if id_ := self.records[name].id:
+                names.setdefault(id_, []).append(name)
+        return names
+
     def collection(self, pictures: dict[str, str]) -> Collection:
         """The given `pictures`. If all lie in subfolders, the top one of each is its class."""
         sources, ids = [self.root / name for name in pictures], list(pictures.values())
@@ -109,9 +132,11 @@ class Folder:
             ]
             shown = ", ".join(kinds[:6] + ["..."] * (len(kinds) > 6))
             lines.append(f"Unsupported files left out: {self.unsupported.total():,} ({shown})")
+        if self.in_cloud:
+            lines.append(f"Pictures left out, since they are only in the cloud: {self.in_cloud:,}")
         ids = [record.id for record in self.records.values() if record.id]
         if copies := len(ids) - len(set(ids)):
-            lines.append(f"Identical copies left out: {copies:,}")
+            lines.append(f"Identical copies, which count as one picture: {copies:,}")
         return [printable(line) for line in lines]
 
     def report(self) -> None:
@@ -139,8 +164,16 @@ class Folder:
             except OSError as error:
                 self.records[prefix or "."] = failure(error)
                 continue
+            if prefix and any(item.name == EXPORT_MARK for item in items):
+                continue
+            if path.lower().endswith(_LIBRARIES):  # All else in there is previews.
+                items = [item for item in items if item.name.lower() in _ORIGINALS]
             for item in items:
-                if item.name.startswith(".") or item.name.lower() in _CLUTTER:
+                if item.name.endswith(
+                    ".icloud"
+                ):  # A hidden stand-in for a file that has not been downloaded.
+                    self.in_cloud += Path(item.name).with_suffix("").suffix.lower() in PICTURE_SUFFIXES
+                if _CLUTTER.fullmatch(item.name):
                     continue
                 try:
                     if item.is_dir():
@@ -156,7 +189,9 @@ class Folder:
         suffix = os.path.splitext(item.name)[1].lower()  # noqa: PTH122 (a Path per file doubles the walk)
         if suffix not in PICTURE_SUFFIXES:
             self.unsupported[suffix] += 1
-        elif stat.S_ISREG((status := item.stat()).st_mode):
+        elif _is_placeholder(status := item.stat()):
+            self.in_cloud += 1
+        elif stat.S_ISREG(status.st_mode):
             self.stamps[name] = stamp(status)
         else:  # Reading a pipe would wait for ever.
             self.records[name] = FileRecord("", reason="not a regular file")
@@ -173,6 +208,15 @@ def load_folder(root: Path) -> Collection:
 def printable(text: str) -> str:
     """The text on one line, with control characters and undecodable bytes spelled out."""
     return "".join(c if c.isprintable() or c in "\u00a0\u202f" else ascii(c)[1:-1] for c in text)
+
+
+def _is_placeholder(status: os.stat_result) -> bool:
+    """Whether macOS or Windows would download the file on opening it. Indexing must not fill the disk."""
+    dataless, recall_on_access = 0x40000000, 0x400000
+    return bool(
+        getattr(status, "st_flags", 0) & dataless
+        or getattr(status, "st_file_attributes", 0) & recall_on_access
+    )
 
 
 def _holds_anything(folder: Path) -> bool:

@@ -7,6 +7,8 @@ import numpy as np
 from numba import njit
 from numpy import float32, uint64
 
+from repro.compiled import compiled
+
 SIDE = 128
 _PAD = 2
 _LAST_SIDE = SIDE // 4
@@ -20,7 +22,7 @@ _inlined = njit(fastmath=True, forceinline=True)
 def compiled_cascade(laws: bool, squared: bool) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
     """A function of the channels and of the 25 filters' gains."""
 
-    @njit(cache=True, nogil=True, fastmath=True)
+    @compiled(fastmath=True)
     def cascade(planes: np.ndarray, gains: np.ndarray) -> np.ndarray:
         means = np.empty((3, 25, 25, 25), np.float32)
         picture, first, second = _maps(1, SIDE), _maps(25, SIDE // 2), _maps(25, _LAST_SIDE)

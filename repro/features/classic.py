@@ -4,8 +4,8 @@ The blocks and their gains were chosen from 43 candidates on the even-numbered c
 """
 
 import numpy as np
-from numba import njit
 
+from repro.compiled import compiled
 from repro.features import patterns
 from repro.features.colors import flat_rgb, quantize
 from repro.features.correlogram import autocorrelogram
@@ -108,7 +108,7 @@ def soft_histogram(
     return _spread(kept.clip(0, 1) * (np.array(bins, np.float32)[:, None] - 1), bins) / points.shape[1]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _spread(points: np.ndarray, bins: tuple[int, int, int]) -> np.ndarray:
     counts = np.zeros((bins[0] + 1, bins[1] + 1, bins[2] + 1))
     for point in range(points.shape[1]):

@@ -1,9 +1,9 @@
 """The 128 colours that Howe's histogram, correlogram and Stairs share. The bins are a reconstruction."""
 
 import numpy as np
-from numba import njit
 from numpy import float32, int32
 
+from repro.compiled import compiled
 from repro.errors import ReproError
 
 N_COLORS = 128
@@ -26,7 +26,7 @@ def flat_rgb(pixels: np.ndarray) -> np.ndarray:
     return np.require(pixels, requirements=["C", "W"]).reshape(-1)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _quantize(rgb: np.ndarray) -> np.ndarray:
     # Single precision vectorises, and is exact here: it only divides one small whole number by another.
     colors = np.empty(len(rgb) // 3, np.uint8)

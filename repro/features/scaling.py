@@ -42,7 +42,9 @@ class Whitening:
     """The first 256 principal components, each over the root of its deviation, then rows of unit length.
 
     Raw distances are ruled by a few directions, such as overall roughness, and full whitening would give
-    noise as much weight as these. Half-way retrieves best. A small collection leaves the last columns zero.
+    noise as much weight as these. Half-way retrieves best. A small collection spans fewer
+    components. The last column then holds how far a picture lies outside them, or anything at all would
+    seem to resemble one of the few.
     """
 
     def fit(self, raw: np.ndarray) -> Self:
@@ -54,8 +56,14 @@ class Whitening:
         real = np.flatnonzero(deviations > _NOISE)
         self.projection = np.zeros((len(self.mean), WHITENED_COLUMNS), np.float32)
         self.projection[:, real] = axes[real].T / np.sqrt(deviations[real])
+        self.span = axes[real] if len(real) < WHITENED_COLUMNS else None
+        self.outside_weight = np.float32(np.median(deviations[real]) ** -0.5 if len(real) else 1)
         return self
 
     def transform(self, raw: np.ndarray) -> np.ndarray:
-        rows = (raw - self.mean) @ self.projection
+        centred = raw - self.mean
+        rows = centred @ self.projection
+        if self.span is not None:
+            outside = np.linalg.norm(centred - centred @ self.span.T @ self.span, axis=1)
+            rows[:, -1] = self.outside_weight * outside * (outside > 10 * _NOISE)
         return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), _NOISE)

@@ -38,6 +38,7 @@ class VectorStore:
             deep.require()
             model = options.get("model") or os.environ.get(f"REPRO_{self.name.upper()}") or self.feature.model
             options["model"], weights = deep.identify(model)
+            options.setdefault("precision", deep.default_precision())
         key = fingerprint((_identity(self.feature), self.side, self.feature.sparse, weights, options))
         self.is_lasting = key is not None
         self.table = Table(cache_dir() / "features" / f"{key or uuid.uuid4().hex}.sqlite")

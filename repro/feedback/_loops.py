@@ -1,10 +1,12 @@
 """The two inner loops of a round of feedback, compiled. In NumPy a round at a million rows takes 0.4 s."""
 
 import numpy as np
-from numba import float32, njit, uint64
+from numba import float32, uint64
+
+from repro.compiled import compiled
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """`some @ stored[rows].T` in float32, without a copy of the rows. Eight sums at a time hide the waits."""
     found, last = np.empty((len(some), len(rows)), np.float32), len(rows) - 1
@@ -25,7 +27,7 @@ def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarr
     return found
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@compiled(fastmath={"contract"})
 def substitute(columns: np.ndarray, L: np.ndarray, first: int, begin: int, end: int) -> None:
     """For each j from `first` on, `columns[j] = (columns[j] - L[j, :j] @ columns[:j]) / L[j, j]`.
 

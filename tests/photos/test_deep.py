@@ -1,3 +1,6 @@
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -69,11 +72,47 @@ def test_a_search_starts_from_words(make_folder):
     assert not again.started
 
 
-def test_a_cpu_without_bfloat16_gives_nearly_the_same_vector(crops, monkeypatch):
+def test_the_two_precisions_nearly_agree_but_share_no_cache(crops):
     import torch
 
-    usual = features.dinov2(crops.image(0))
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)
-    monkeypatch.setattr(deep, "_on_device", deep._on_device.__wrapped__)
-    assert deep._network("Dinov2Model", deep.DINOV2).dtype == torch.float32
-    assert features.dinov2(crops.image(0)) @ usual == pytest.approx(1, abs=0.003)
+    assert deep._network("Dinov2Model", deep.DINOV2, "bfloat16").dtype == torch.bfloat16
+    vectors = [features.dinov2(crops.image(0), precision=each) for each in ("float32", "bfloat16")]
+    assert vectors[0] @ vectors[1] == pytest.approx(1, abs=0.003) and not np.array_equal(*vectors)
+    assert (
+        VectorStore("dinov2", precision="float32").table != VectorStore("dinov2", precision="bfloat16").table
+    )
+
+
+def test_registers_are_loaded_and_are_not_taken_for_patches(crops, tmp_path):
+    import torch
+    import transformers
+
+    config = transformers.Dinov2WithRegistersConfig(
+        hidden_size=32, num_hidden_layers=1, num_attention_heads=2, patch_size=14
+    )
+    network = transformers.Dinov2WithRegistersModel(config).eval()
+    torch.nn.init.normal_(network.embeddings.register_tokens)
+    network.save_pretrained(tmp_path)
+    image = np.asarray(Image.fromarray(crops.image(100)).resize((252, 168)))
+    pixels = (image / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    with torch.inference_mode():
+        patches = network(torch.tensor(pixels).float().permute(2, 0, 1)[None])[0][0, 5:].mean(0).numpy()
+    found = features.dinov2(image, str(tmp_path), "float32")[32:]
+    np.testing.assert_allclose(found * np.sqrt(2), patches / np.linalg.norm(patches), atol=1e-4)
+
+
+def test_indexing_leaves_the_callers_warnings_and_threads_alone(crops, empty_cache):
+    import torch
+
+    features.dinov2(crops.image(0))
+    before = list(warnings.filters), torch.get_num_threads()
+    with workers(2):
+        features.extract(crops.subset(range(48)), "dinov2")
+    with ThreadPoolExecutor() as new:
+        assert (warnings.filters, new.submit(torch.get_num_threads).result()) == before
+
+
+def test_the_device_can_be_chosen(crops, monkeypatch):
+    monkeypatch.setenv("REPRO_DEVICE", "abacus")
+    with pytest.raises(ReproError, match="device 'abacus'"):
+        features.dinov2(crops.image(0))

@@ -37,7 +37,7 @@ def test_subfolders_are_classes_and_ids_are_hashes(folder):
 @pytest.mark.parametrize("read", [datasets.load, lambda folder: indexed(folder, "histogram").collection])
 def test_a_messy_folder(folder, capsys, read):
     good = (folder / "cat/00.jpg").read_bytes()
-    for name in ("._a.jpg", "Thumbs.db", ".hidden/a.jpg", "@eaDir/a.jpg", "a.mov", "b.MOV", "c.CR2"):
+    for name in ("._a.jpg", "Thumbs.db", ".hidden/a.jpg", "@eaDir/a.jpg", "a.mov", "b.MOV", "c.XMP"):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(b"junk")
     (folder / "cat/00 copy.jpg").write_bytes(good)
@@ -63,8 +63,8 @@ def test_a_messy_folder(folder, capsys, read):
             "Skipped cat/empty.png: the file is empty",
             "Skipped cat/pipe.jpg: not a regular file",
             "Skipped cat/self.jpg: too many levels of symbolic links",
-            "Unsupported files left out: 3 (2 .mov, 1 .cr2)",
-            "Identical copies left out: 1",
+            "Unsupported files left out: 3 (2 .mov, 1 .xmp)",
+            "Identical copies, which count as one picture: 1",
         ]
     expected = [features.histogram(photos.image(row)) for row in range(36)]
     np.testing.assert_allclose(features.extract(photos, "histogram"), expected)
