@@ -56,8 +56,8 @@ def make(secret):
 settings, closure = Settings(), make(29)
 
 def mine(x):
-    return [helper(x), TABLE["a"][1], WEIGHTS[1], MODEL.C, FIXED(99), cached(), settings.twice, settings.still(),
-            settings.width, Learner().value(), closure(), next(iter(ORDER)), abs(-x)]
+    return [helper(x), TABLE["a"][1], WEIGHTS[1], MODEL.C, FIXED(99), cached(), settings.twice,
+            settings.still(), settings.width, Learner().value(), closure(), next(iter(ORDER)), abs(-x)]
 """
 EDITS = [
     ("= 3,", "= 4,"),
@@ -148,7 +148,8 @@ def test_what_no_key_can_cover_is_not_cached(body, tmp_path, monkeypatch):
     for value in (5, 6):
         (file := tmp_path / "value.txt").write_text(str(value))
         monkeypatch.setenv("LAB_VALUE", str(value))
-        head = f"import os, pathlib, numpy as np\nfrom numpy import loadtxt\nFILE, VALUE = {str(file)!r}, {value}"
+        head = "import os, pathlib, numpy as np\nfrom numpy import loadtxt\n"
+        head += f"FILE, VALUE = {str(file)!r}, {value}"
         assert mapped(from_cell(f"{head}\ndef mine(x): return {body}"), jobs=1) == value
 
 

@@ -96,7 +96,7 @@ def _add_to_bins(
     for block in range(len(starts)):
         block_sums, block_starts = sums[block * block_bins :], starts[block]
         for first in range(0, len(rows), _ROWS_AHEAD):
-            # Gaps between the rows defeat the processor's prefetching. Touching some at once overlaps the waits.
+            # Gaps between the rows defeat prefetching. Touching some at once overlaps the waits.
             for row in rows[first : first + _ROWS_AHEAD]:
                 for entry in range(uint64(block_starts[row]), uint64(block_starts[row + 1]), uint64(32)):
                     touched += bins[entry]

@@ -220,7 +220,7 @@ def _is_placeholder(status: os.stat_result) -> bool:
 
 
 def _holds_anything(folder: Path) -> bool:
-    """False for a folder that is gone or, as an unplugged disk leaves its mount point, unreadable or empty."""
+    """False for a folder that is gone, or that is empty like the mount point of an unplugged disk."""
     try:
         return any(folder.iterdir())
     except OSError:

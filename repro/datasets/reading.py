@@ -1,4 +1,4 @@
-"""The one path from pictures to what is kept of them: each is hashed, decoded once, and given to the stores."""
+"""The one path by which pictures are indexed: each is hashed, decoded once, and given to the stores."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence

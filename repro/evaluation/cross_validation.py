@@ -46,7 +46,7 @@ def cross_validate(
         features: For pictures, a function or a name to `extract` them with; "classic" by default.
 
     Returns:
-        The columns method, replication, fold, metric and value; also class and round, where there are several.
+        The columns method, replication, fold, metric and value; also class and round, if there are several.
     """
     for name, estimator in named(methods).items():
         if not hasattr(estimator, "fit") or isinstance(estimator, type):

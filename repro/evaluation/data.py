@@ -51,7 +51,7 @@ def named(methods: Any) -> Mapping[str, Any]:
 
 
 def long_table(keys: pd.DataFrame, measured: list[pd.DataFrame]) -> pd.DataFrame:
-    """From a column per metric to `metric` and `value`. A metric that is undefined somewhere has no row there."""
+    """From a column per metric to `metric` and `value`. An undefined value gets no row."""
     wide = pd.concat(measured, ignore_index=True)
     rows, columns = np.nonzero(wide.notna().to_numpy())
     table = keys.take(rows).reset_index(drop=True)

@@ -15,7 +15,7 @@ BANKS = {
 
 
 def plain_cascade(planes: np.ndarray, bank: str = "3x3", squared: bool = False) -> np.ndarray:
-    """From (channels, 128, 128) to (channels, 25, 25, 25). This is the version to read, and the tests' oracle.
+    """From (channels, 128, 128) to (channels, 25, 25, 25). This is the version to read.
 
     A level filters its input with the edges repeated, takes the absolute value (or the square), and halves
     the size by averaging. Filter 5 i + j applies row i of the bank across and row j down, with unit L1 norm.

@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 
 from repro.images.samples import to_8_bit
 
-# By their numbers in ITU-T H.273: the transfer curves that differ visibly from sRGB's, and the wide primaries.
+# By their numbers in ITU-T H.273: the curves that differ visibly from sRGB's, and the wide primaries.
 LINEAR, PQ, HLG = 8, 16, 18
 _TO_SRGB_PRIMARIES = {
     9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],  # BT.2020

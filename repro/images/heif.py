@@ -10,7 +10,7 @@ from repro.errors import ReproError
 
 
 def require_whole(file: IO[bytes]) -> None:
-    """Refuse a file whose pixel data is cut short or ends in zeros. libheif paints the missing tiles green."""
+    """Refuse a file whose pixel data is cut short or ends in zeros. libheif paints missing tiles green."""
     length, start = file.seek(0, io.SEEK_END), 0
     while start + 16 <= length:
         file.seek(start)

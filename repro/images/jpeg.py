@@ -49,7 +49,7 @@ def _load(picture: Image.Image, size: tuple[int, int]) -> Box | None:
 
 
 def _require_whole(content: bytes, size: tuple[int, int]) -> None:
-    """Bytes put in front of the end marker change the picture only if the decoder was still waiting for data."""
+    """Bytes put before the end marker change the picture only if the decoder was still waiting for data."""
     start, _, rest = content.rpartition(_END)
     if start.endswith(bytes(512)):  # Not cut, but with a blanked disk sector, like 58_5873.jpg of Corel-10K.
         return

@@ -13,7 +13,7 @@ _CHANNELS = {"MINISWHITE": 1, "MINISBLACK": 1, "RGB": 3, "SEPARATED": 4}
 
 
 def to_8_bit(values: np.ndarray, bits: int = 16) -> np.ndarray:
-    """Samples as uint8. Floats and 32-bit numbers state no white, so the first usual one that fits is taken."""
+    """Samples as uint8. Floats and 32-bit numbers state no white, so they get the first that fits."""
     if values.dtype.kind == "f":
         values = np.nan_to_num(values, posinf=0, neginf=0)
         white = 1 if values.max() <= 16 else 255 if values.max() < 256 else max(65535, values.max())

@@ -40,7 +40,7 @@ class Run:
         return str(given) if isinstance(paper, str) and isinstance(given, int | float) else given
 
     def require(self, notebooks: Sequence[str], **parameters: Any) -> None:
-        """Run those of the notebooks that this same command has not run yet, each with the parameters it takes."""
+        """Run those notebooks that this same command has not run yet, with the parameters that they take."""
         done = os.environ.get(DONE, "").split("/")
         execute([name for name in notebooks if name not in done], self._place | parameters)
 
@@ -79,7 +79,7 @@ class Run:
         printed: Sequence[Claim],
         variations: Mapping[str, Sequence[Claim]],
     ) -> Table:
-        """Judge a notebook's claims, also under each variation, and write them where the report reads them."""
+        """Judge a notebook's claims, also under each variation, and write them for the report."""
         cases = {"as reported": judge(claims, printed)} | {
             key: judge(each) for key, each in variations.items()
         }

@@ -43,7 +43,7 @@ class Table:
         caption: str = "",
         **masks: pd.Series,
     ) -> "Table":
-        """Lay out `cells`, in their order. `text`, and the masks `bold` and `underline`, have a value for each."""
+        """Lay out `cells` in their order. `text`, `bold` and `underline` have a value for each cell."""
 
         def wide(values: pd.Series) -> pd.DataFrame:
             return cells.assign(_cell=values).pivot_table("_cell", index, columns, "first", sort=False)

@@ -24,7 +24,7 @@ SAMPLERS: dict[str, Sampler] = {
 
 
 def as_sampler(sampler: str | Sampler, options: Mapping[str, Any] | None = None) -> Sampler:
-    """From a name or a function. An option must be one of its parameters, and within any `Annotated` range."""
+    """From a name or a function. An option must be one of its parameters, within any `Annotated` range."""
     function = look_up(SAMPLERS, sampler, "sampler") if isinstance(sampler, str) else sampler
     if not callable(function) or isinstance(function, type):
         raise ReproError(f"A sampler is a name, or a function of a state and a count, not {sampler!r}.")
