@@ -25,7 +25,7 @@ from repro.datasets.reading import identify
 from repro.features import deep
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
-from repro.library.commands import indexed
+from repro.library.indexer import indexed
 from repro.parallel import workers
 from repro.storage import cache_dir
 

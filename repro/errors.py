@@ -11,6 +11,18 @@ class ReproError(ValueError):
     """Bad input or a missing resource. The message names the cause, and the command prints it as it is."""
 
 
+def worded(error: BaseException) -> str:
+    """What to tell a user about an error, be it ours or a fault of the machine."""
+    if isinstance(error, ReproError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return f"The machine is out of memory. {error}".strip()
+    if isinstance(error, OSError):
+        cause = error.strerror or str(error)
+        return f"{cause}: {error.filename}" if error.filename else cause
+    return f"{type(error).__name__}: {error}"
+
+
 def look_up(registry: Mapping[str, T], name: str, kind: str) -> T:
     """Return the registry's entry, or say which names exist."""
     if name not in registry:

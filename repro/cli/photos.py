@@ -1,12 +1,13 @@
-"""The commands for your own photos: index, rank, find and searches."""
+"""The commands for your own photos: index, rank, find, label, export and searches."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from repro.errors import ReproError
+from repro.errors import ReproError, worded
 
 Folder = Annotated[Path, typer.Argument(help="A folder of photos. Nothing is written into it.")]
 Features = Annotated[
@@ -18,11 +19,12 @@ Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler whose work
 
 def index(folder: Folder, features: Features = None, jobs: Jobs = -1, scheduler: Scheduler = None) -> None:
     """Compute features for the new and changed pictures of a folder. A stopped run resumes."""
-    from repro.library.commands import indexed
+    from repro.library.indexer import indexed
     from repro.parallel import workers
 
     if jobs == 0:
         raise ReproError("--jobs must be a number of cores, or -1 for all.")
+    _prepare_for_photos()
     with workers(jobs, scheduler):
         gallery = indexed(folder, features)
     print(f"{len(gallery):,} pictures are indexed with the {gallery.index.store.name} features.")
@@ -40,11 +42,10 @@ def rank(
     """Print a folder's pictures as CSV, best first. The score is the chance of being relevant."""
     import csv
 
-    from repro.library.commands import ranked
+    from repro.library.ranking import ranked
 
-    rows = ranked(folder, like or [], unlike or [], text, search, features, top)
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="surrogateescape")  # A name that is not UTF-8 must still find its file.
+    _prepare_for_photos()
+    rows = ranked(folder, like or [], unlike or [], text, search, features)[:top]
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["path", "score"])
     for name, score in rows:
@@ -61,17 +62,54 @@ def find(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Find every picture of one thing by clicking, in a browser. Each click is saved."""
-    from repro.features.store import VectorStore
-    from repro.library.gallery import open_folder
-    from repro.library.photo_search import resolve
-    from repro.widgets.serve import serve
+    from repro.datasets.folder import printable
+    from repro.library.opening import existing_search, open_search
+    from repro.widgets.server import serve
 
-    place, saved, chosen = resolve(folder, search, features)
-    # What would fail in the page fails here instead, with one line.
-    VectorStore(chosen)
-    open_folder(place)
-    print(f"Search {saved.name!r} on {place}, with the {chosen} features. Ctrl+C ends it.", file=sys.stderr)
-    serve(place, search, features, port, browser)
+    _prepare_for_photos()
+    if search is not None and folder is None:
+        existing_search(search)
+    indexer, saved = open_search(folder, search, features, wait=False)
+    what = f"{'Search' if saved.exists else 'New search'} {saved.name!r} on {indexer.place}"
+    print(printable(f"{what}, with the {indexer.store.name} features. Ctrl+C ends it."), file=sys.stderr)
+    serve(indexer, None if search is None else saved, port, browser)
+
+
+def label(
+    folder: Folder,
+    csv: Annotated[Path, typer.Option(help="A table with the columns path and label (yes, no or skip).")],
+    search: Annotated[str, typer.Option(help="The search to add them to. It is made if it is new.")],
+) -> None:
+    """Add the labels of a CSV file to a saved search. If one row is bad, nothing is saved."""
+    from repro.library.labelling import label_from_table
+
+    _prepare_for_photos()
+    print(label_from_table(folder, csv, search))
+
+
+def export(
+    search: Annotated[str, typer.Argument(metavar="NAME", help="A saved search.")],
+    out: Annotated[Path, typer.Option(help="Where to make the export's folder.")] = Path(
+        "~/cbir-repro-exports"
+    ),
+    folder: Annotated[Path | None, typer.Option(help="The photos. Default: the search's own folder.")] = None,
+    cutoff: Annotated[float | None, typer.Option(min=0, max=1, help="Default: the search's own.")] = None,
+    copies: Annotated[bool, typer.Option(help="Copy the pictures, besides listing them.")] = True,
+) -> None:
+    """Write a search's confirmed and predicted pictures into a new folder, as the page's Export does."""
+    from repro import library
+    from repro.library.opening import existing_search
+    from repro.library.replay import lost_note
+
+    _prepare_for_photos()
+    saved = existing_search(search)
+    if folder is None and not saved.home:
+        where = saved.settings.get("folder", "of this search")
+        raise ReproError(f"There is no folder {where}. Say where the photos are with --folder.")
+    photos = library.PhotoSearch(folder, saved.name)
+    if photos.lost:
+        print(lost_note(photos.lost), file=sys.stderr)
+    print(library.export(photos, out, copies, cutoff).summary())
 
 
 def searches() -> None:
@@ -81,14 +119,16 @@ def searches() -> None:
     from tabulate import tabulate
 
     from repro.datasets.folder import printable
-    from repro.library.saved import saved_searches, searches_dir
+    from repro.library.names import searches_dir
+    from repro.library.saved import saved_searches
 
+    _prepare_for_photos()
     rows = []
     for saved in saved_searches():
         try:
             answers = list(saved.read().answers().values())
-        except ReproError as error:
-            print(error, file=sys.stderr)
+        except (ReproError, OSError) as error:
+            print(worded(error), file=sys.stderr)
             continue
         changed = f"{datetime.fromtimestamp(saved.log.stat().st_mtime):%Y-%m-%d %H:%M}"
         where = [printable(saved.settings.get(key, "")) for key in ("features", "folder")]
@@ -99,3 +139,10 @@ def searches() -> None:
     print(
         tabulate(rows, headers, disable_numparse=True) if rows else f"No saved searches in {searches_dir()}"
     )
+
+
+def _prepare_for_photos() -> None:
+    # Workers must not import what lies in the current folder, which may be anybody's download.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    if hasattr(sys.stdout, "reconfigure"):  # Any name must find its file again, even one that is not text.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")

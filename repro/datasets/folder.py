@@ -36,6 +36,8 @@ _CLUTTER = re.compile(
     r"|lost\+found|.*\.lrdata|.*\.lrcat-data",
     re.IGNORECASE | re.DOTALL,
 )
+# Controls, line breaks, changes of the writing direction, and bytes that are no text.
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary")  # Apple's
 _ORIGINALS = ("originals", "masters")
 
@@ -169,9 +171,7 @@ class Folder:
             if path.lower().endswith(_LIBRARIES):  # All else in there is previews.
                 items = [item for item in items if item.name.lower() in _ORIGINALS]
             for item in items:
-                if item.name.endswith(
-                    ".icloud"
-                ):  # A hidden stand-in for a file that has not been downloaded.
+                if item.name.endswith(".icloud"):  # A stand-in for a file that has not been downloaded.
                     self.in_cloud += Path(item.name).with_suffix("").suffix.lower() in PICTURE_SUFFIXES
                 if _CLUTTER.fullmatch(item.name):
                     continue
@@ -207,7 +207,7 @@ def load_folder(root: Path) -> Collection:
 
 def printable(text: str) -> str:
     """The text on one line, with control characters and undecodable bytes spelled out."""
-    return "".join(c if c.isprintable() or c in "\u00a0\u202f" else ascii(c)[1:-1] for c in text)
+    return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
 def _is_placeholder(status: os.stat_result) -> bool:

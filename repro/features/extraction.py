@@ -47,9 +47,7 @@ class Index:
 
     def similarity(self, words: str) -> np.ndarray:
         """How well each row matches the words."""
-        if self.store.feature.text is None:
-            raise ReproError(f"The {self.store.name} features cannot search by words. Use siglip.")
-        return self.matrix @ self.store.feature.text(words, **self.store.options)
+        return self.matrix @ self.store.text_vector(words)
 
 
 def extract(collection: Collection, name: Any, **options: Any) -> Any:

@@ -14,7 +14,7 @@ from repro.features.correlogram import correlogram
 from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
 from repro.features.histogram import histogram
 from repro.features.pixels import pixels
-from repro.features.scaling import DeviationCut, Whitening, min_max
+from repro.features.scaling import DeviationCut, MinMax, Whitening
 from repro.features.stairs import stairs
 from repro.features.tieu_viola import tieu_viola
 
@@ -33,7 +33,7 @@ class Feature:
 
 FEATURES = {
     "pixels": Feature(pixels),
-    "color_texture": Feature(color_texture, min_max),
+    "color_texture": Feature(color_texture, MinMax),
     "histogram": Feature(histogram),
     "correlogram": Feature(correlogram),
     "stairs": Feature(stairs, sparse=True),

@@ -3,7 +3,7 @@
 Any scikit-learn transformer will do. One with `partial_fit` sees every row, and any other a sample.
 """
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +12,22 @@ WHITENED_COLUMNS = 256
 _NOISE = 1e-4  # Raw `classic` rows of unrelated pictures lie about 1 apart.
 
 
-def min_max() -> Any:
+class MinMax:
     """Each column spans 0 to 1 over the collection; a constant one becomes 0."""
-    from sklearn.preprocessing import MinMaxScaler  # Slow to import, and a photo search does without it.
 
-    return MinMaxScaler()
+    def __init__(self) -> None:
+        from sklearn.preprocessing import MinMaxScaler  # Slow to import, and a photo search does without it.
+
+        self._scaler = MinMaxScaler()
+
+    def partial_fit(self, raw: np.ndarray) -> Self:
+        self._scaler.partial_fit(raw)
+        return self
+
+    def transform(self, raw: np.ndarray) -> np.ndarray:
+        # The scaler's own product rounds differently, which changes picks and so Table IV's last digit.
+        span = self._scaler.data_range_
+        return (raw - self._scaler.data_min_) / np.where(span > 0, span, 1)
 
 
 class DeviationCut:

@@ -58,6 +58,12 @@ class VectorStore:
             raise ReproError(f"The feature {self.name} must return finite numbers, not {found!r:.80}.")
         return sparse.csr_array(vector.reshape(1, -1)) if self.feature.sparse else vector.reshape(1, -1)
 
+    def text_vector(self, words: str) -> np.ndarray:
+        """A vector whose product with a picture's says how well it matches the words."""
+        if self.feature.text is None:
+            raise ReproError(f"The {self.name} features cannot search by words. Use siglip.")
+        return self.feature.text(words, **self.options)
+
     def holds(self, ids: Iterable[str]) -> set[str]:
         """Those of `ids` whose vectors are stored."""
         return self.table.holds(ids)

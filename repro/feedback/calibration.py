@@ -3,26 +3,41 @@
 import numpy as np
 from scipy.special import expit
 
+from repro.feedback.calibration_weights import HIDDEN, OUTPUT
 from repro.feedback.gaussian_process import GaussianProcess
 
-CHECKED_LABELS = 512  # The check below costs the cube of this.
+CHECKED_LABELS = 512  # Leaving each label out in turn costs the cube of this.
 
 
 def chances(process: GaussianProcess, mean: np.ndarray) -> np.ndarray:
-    """A logistic curve in the `mean`, shifted by how hard this search has proved to be.
+    """A logistic curve in the `mean`, whose place and slope depend on how this search has gone so far.
 
     The same mean is worth more when the labels predict each other badly, since relevant rows then hide at
-    low means. It is worth less when the whole pool scores high, or is large. The six coefficients are one
-    maximum-likelihood fit to simulated searches on the development data.
+    low means, and when most answers are yes. `calibration.ipynb` fits the small network that weighs this.
     """
+    shift, slope = curve(describe(process), np.array(HIDDEN), np.array(OUTPUT))
+    return expit(shift + slope * (mean.astype(float) + 0.5))
+
+
+def describe(process: GaussianProcess) -> np.ndarray:
+    """A constant and eight numbers about a search. Each is held to the range that the fit has seen."""
     signs, predicted = process.factor.leave_one_out(CHECKED_LABELS)
     positives, negatives = predicted[signs > 0], predicted[signs < 0]
-    # Two imagined labels of each kind steady the averages while real ones are few.
-    shift = -4.4 - 3.7 * positives.sum() / (len(positives) + 2)
-    shift -= 3.5 * (negatives.sum() - 1) / (len(negatives) + 2)
-    typical = float(np.median(process.mean))
-    # Only against some rejections does a high median show that most rows are relevant.
-    if len(negatives) > 2:
-        typical = min(typical, 0)
-    shift -= 5.9 * typical + 0.76 * np.log(len(process.mean) / 10_000)
-    return expit(10.9 * mean.astype(float) + shift)
+    return np.array(
+        [
+            1,
+            # How well the other labels predict each kind. Two imagined ones steady these at first.
+            positives.sum() / (len(positives) + 2),
+            (negatives.sum() - 1) / (len(negatives) + 2),
+            *np.log1p(np.minimum([len(positives), len(negatives)], 200)) / 2,
+            sum(process.factor.evidence.relevant[-24:]) / 24,
+            *np.quantile(process.mean, [0.5, 0.9]).clip(-1.2, 1),
+            np.log(np.clip(len(process.mean), 3, 5000) / 1000) / 2,
+        ]
+    )
+
+
+def curve(description: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shift and the slope, for one description or a row of each. The slope is positive."""
+    shift, slope = (np.concatenate([description, np.tanh(description @ hidden)], axis=-1) @ output).T
+    return shift, np.logaddexp(0, slope)

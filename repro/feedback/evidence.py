@@ -30,6 +30,16 @@ class Example(_Constant):
 class Prior(_Constant):
     """A rough score for each row of the pool, in `values`: 0 for a typical row and 1 for the best."""
 
+    def __init__(self, scores: np.ndarray) -> None:
+        self._typical = np.median(scores)
+        self._reach = (scores - self._typical).max() or np.abs(scores - self._typical).max() or 1
+        super().__init__(self.scaled(scores))
+
+    def scaled(self, scores: np.ndarray) -> np.ndarray:
+        """Any rough scores on the scale of `values`. Squaring quiets the bulk, which is mostly noise."""
+        lead = (scores - self._typical) / self._reach
+        return np.where(lead > 0, lead**2 + lead / 20, lead / 20).astype(np.float32)
+
 
 Item = int | Example
 """Something that can have a label: a row of the pool, or an example from outside it."""

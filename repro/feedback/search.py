@@ -100,13 +100,7 @@ class Search:
 
     def add_prior(self, scores: Any) -> None:
         """Start from a rough score per row, such as its similarity to some words. The latest one counts."""
-        if np.shape(scores) != (len(self.pool),):
-            raise ReproError(f"A prior needs {len(self.pool)} scores, not the shape {np.shape(scores)}.")
-        values = checked(np.reshape(scores, (-1, 1)), "The prior")[:, 0]
-        # The typical row gets 0 and the best gets 1. Squaring quiets the bulk, which is mostly noise.
-        lead = values - np.median(values)
-        lead /= lead.max() or np.abs(lead).max() or 1
-        self._add([Prior(np.where(lead > 0, lead**2 + lead / 20, lead / 20).astype(np.float32))])
+        self._add([Prior(_rough_scores(scores, len(self.pool)))])
 
     def undo(self, steps: int = 1) -> None:
         """Take back the latest labels, skips, examples or priors, as far as there are any."""
@@ -149,19 +143,22 @@ class Search:
         with self._lock:
             return float(np.delete(self.probabilities, list(self.labels)).sum())
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Scores for rows from outside the pool, on the scale of `scores`. No row affects another's."""
-        with self._lock:
-            rows = self._outside(X)
-            return self._checked_scores(self._ranker(self.state, rows), rows.shape[0])
+    def decision_function(self, X: Any, prior: Any = None) -> np.ndarray:
+        """Scores for rows from outside the pool, on the scale of `scores`. No row affects another's.
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """For rows from outside the pool, the chances of not relevant and of relevant, as two columns."""
+        A search that was given a prior needs one for these rows too.
+        """
+        with self._lock:
+            rows, *more = self._outside(X, prior)
+            return self._checked_scores(self._ranker(self.state, rows, *more), rows.shape[0])
+
+    def predict_proba(self, X: Any, prior: Any = None) -> np.ndarray:
+        """Like `decision_function`, but the chances of not relevant and of relevant, as two columns."""
         with self._lock:
             if self._ranker is exact.exact:
-                chances = exact.probabilities(self.state, self._outside(X))
+                chances = exact.probabilities(self.state, *self._outside(X, prior))
             else:
-                chances = self._chances_by_rank(self.decision_function(X))
+                chances = self._chances_by_rank(self.decision_function(X, prior))
         return np.column_stack([1 - chances, chances])
 
     def ranking(self) -> np.ndarray:
@@ -203,8 +200,7 @@ class Search:
         with self._lock:
             if len(self._history) + len(steps) > MOST_LABELS:
                 answers = (step for step in self._history + steps if isinstance(step, Answer))
-                if (count := len(Evidence.of(answers))) > MOST_LABELS:
-                    raise ReproError(f"A search takes at most {MOST_LABELS:,} labels, not {count:,}.")
+                check_label_count(len(Evidence.of(answers)))
             self._history += steps
             self._state = None
 
@@ -219,15 +215,18 @@ class Search:
             return rows
         return [self._row(row) for row in rows]
 
-    def _outside(self, X: Any) -> Any:
+    def _outside(self, X: Any, prior: Any) -> list[Any]:
         rows, matrix = checked(X, "X"), self.pool.matrix
         if rows.shape[1] != matrix.shape[1]:
             raise ReproError(f"X must have the pool's {matrix.shape[1]} features, not {rows.shape[1]}.")
-        if self.state.prior is not None:
+        rows = sparse.csr_array(rows) if sparse.issparse(matrix) else dense(rows)
+        if self.state.prior is None:
+            return [rows]
+        if prior is None or self._ranker is not exact.exact:
             raise ReproError(
-                "A prior has scores only for the pool's rows, so this search cannot score others."
+                "A search with a prior scores other rows only by the exact ranker, given theirs."
             )
-        return sparse.csr_array(rows) if sparse.issparse(matrix) else dense(rows)
+        return [rows, self.state.prior.scaled(_rough_scores(prior, rows.shape[0]))]
 
     def _chances_by_rank(self, scores: np.ndarray) -> np.ndarray:
         places = np.minimum(np.searchsorted(np.sort(self.scores), scores), len(self.pool) - 1)
@@ -258,6 +257,18 @@ class Search:
         except ReproError as error:
             raise ReproError(f"Bad picks from the sampler {name}. {error}") from None
         return list(rows)
+
+
+def check_label_count(count: int) -> None:
+    """Refuse more labels than a search can hold."""
+    if count > MOST_LABELS:
+        raise ReproError(f"A search takes at most {MOST_LABELS:,} labels, not {count:,}.")
+
+
+def _rough_scores(scores: Any, count: int) -> np.ndarray:
+    if np.shape(scores) != (count,):
+        raise ReproError(f"A prior needs {count} scores, not the shape {np.shape(scores)}.")
+    return checked(np.reshape(scores, (-1, 1)), "The prior")[:, 0]
 
 
 def _truth(label: Any) -> bool:

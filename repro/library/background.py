@@ -9,7 +9,7 @@ import threading
 from pathlib import Path
 
 from repro.datasets.folder import Folder
-from repro.errors import ReproError
+from repro.errors import ReproError, worded
 from repro.features.store import VectorStore
 from repro.library.indexing import Progress, index_steps
 
@@ -22,7 +22,8 @@ class BackgroundIndexing:
         self.notes: list[str] | None = None
         self.error: str | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as job; job.main()", root, features],
+            [sys.executable, "-c", f"import {__name__} as job; job.main()", root, features],
+            env=os.environ | {"PYTHONSAFEPATH": "1"},  # Neither it nor its workers import from this folder.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -65,5 +66,5 @@ def main() -> None:
             print("progress", json.dumps(progress), flush=True)
         print("notes", json.dumps(folder.notes()), flush=True)
         folder.check()
-    except (ReproError, OSError) as error:
-        print("error", json.dumps(str(error)), flush=True)
+    except (ReproError, OSError, MemoryError) as error:
+        print("error", json.dumps(worded(error)), flush=True)

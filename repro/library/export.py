@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from repro.datasets.collection import content_id
+from repro.datasets.folder import EXPORT_MARK, printable
 from repro.errors import ReproError
 from repro.library.photo_search import PhotoSearch
+from repro.storage import atomic
 
 TABLE = "results.csv"
 
@@ -22,15 +24,26 @@ class Exported(NamedTuple):
     predicted: int
     problems: list[str]
 
+    def summary(self) -> str:
+        """What was done, in a sentence; or an error that says so too, if some copies are missing."""
+        done = f"Exported {self.confirmed:,} confirmed and {self.predicted:,} predicted to {self.folder}"
+        if self.problems:
+            missing = f"{len(self.problems):,} could not be copied. {self.problems[0]}"
+            raise ReproError(printable(f"{done}, but {missing}"))
+        return printable(done)
 
-def export(photos: PhotoSearch, destination: str | os.PathLike[str], copies: bool = True) -> Exported:
+
+def export(
+    photos: PhotoSearch, destination: str | os.PathLike[str], copies: bool = True, cutoff: float | None = None
+) -> Exported:
     """Write `results.csv`, and the originals under `confirmed/` and `predicted/`, into a new folder.
 
     The folder is made in `destination`, and named after the search. Since it is always new, nothing is
-    overwritten, and no picture that has been rejected since lingers from an earlier export.
+    overwritten, and no picture that has been rejected since lingers from an earlier export. Every file has a
+    row, and identical files share one copy. `cutoff` is by default the search's own.
     """
     photos.refresh()
-    results, gallery = photos.results(), photos.gallery
+    results, gallery = photos.results(cutoff), photos.gallery
     assert gallery is not None
     groups = {"confirmed": results.confirmed, "predicted": results.predicted}
     if not any(map(len, groups.values())):
@@ -46,10 +59,16 @@ def export(photos: PhotoSearch, destination: str | os.PathLike[str], copies: boo
                 if problem := _copy(original, id_, folder / copy):
                     problems.append(f"{gallery.names[row]}: {problem}")
                     copy = ""
-            numbers = (round(float(values[row]), 6) for values in (results.scores, results.probabilities))
-            table.append([str(original), status, *numbers, copy])
+            numbers = [round(float(values[row]), 6) for values in (results.scores, results.probabilities)]
+            table += [
+                [str(photos.indexer.folder.root / name), status, *numbers, copy]
+                for name in gallery.files[id_]
+            ]
     # The byte order mark is what makes Excel read accents. Paths are absolute, so none reads as a formula.
-    with (folder / TABLE).open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file:
+    with (
+        atomic(folder / TABLE) as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
         csv.writer(file).writerow(["path", "status", "score", "probability", "copy"])
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(table)
     return Exported(folder, len(results.confirmed), len(results.predicted), problems)
@@ -61,6 +80,7 @@ def _new_folder(parent: Path, name: str) -> Path:
         for number in itertools.count(1):
             if not (folder := parent / (name if number == 1 else f"{name}-{number}")).exists():
                 folder.mkdir()
+                (folder / EXPORT_MARK).touch()
                 break
     except OSError as error:
         raise ReproError(f"Cannot export to {parent}: {str(error.strerror).lower()}.") from error

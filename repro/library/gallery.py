@@ -1,7 +1,9 @@
 """The part of a folder that is indexed, with its feature matrix."""
 
 import os
+from collections.abc import Container
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from PIL import Image
@@ -10,27 +12,40 @@ from repro.datasets import DATASETS, Collection
 from repro.datasets.folder import Folder
 from repro.features.extraction import Index, index
 from repro.features.store import VectorStore
+from repro.feedback import Pool
 from repro.storage import atomic, cache_dir
 
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """Row i of the matrix is the file `names[i]`, whose content id is `collection.ids[i]`."""
+    """Row i of the matrix is the file `names[i]`, whose content id is `collection.ids[i]`.
+
+    Identical files share a row. `files` has all the names of each id.
+    """
 
     collection: Collection
     names: list[str]
     row_of: dict[str, int]
     index: Index
+    files: dict[str, list[str]]
 
     @classmethod
-    def of(cls, folder: Folder, store: VectorStore) -> "Gallery | None":
-        """None while nothing is indexed."""
-        pictures = folder.pictures(store.table.keys())
-        if not pictures:
-            return None
+    def of(cls, folder: Folder, store: VectorStore, ready: Container[str] | None = None) -> "Gallery":
+        """The pictures that have been read, or only the `ready` ones. Missing vectors are computed."""
+        pictures = folder.pictures(ready)
         collection = folder.collection(pictures)
         row_of = {id_: row for row, id_ in enumerate(collection.ids)}
-        return cls(collection, list(pictures), row_of, index(collection, store.name))
+        return cls(collection, list(pictures), row_of, index(collection, store.name), folder.copies())
+
+    @classmethod
+    def of_copies(cls, copies: Collection, ids: list[str], store: VectorStore) -> "Gallery":
+        """Small copies, standing in for the pictures with these ids."""
+        return cls(copies, ids, {id_: row for row, id_ in enumerate(ids)}, index(copies, store.name), {})
+
+    @cached_property
+    def pool(self) -> Pool:
+        """The matrix, prepared once for every search on it."""
+        return Pool(self.index.matrix)
 
     def __len__(self) -> int:
         return len(self.names)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tqdm.auto import tqdm
 
-from repro.datasets.folder import Folder
+from repro.datasets.folder import Folder, printable
 from repro.features import deep
 from repro.features.store import VectorStore
 from repro.library.thumbnails import ThumbnailStore
@@ -44,11 +44,15 @@ def index_steps(folder: Folder, store: VectorStore) -> Iterator[Progress]:
         yield Progress(done, len(names), left)
 
 
-def index_folder(folder: Folder, store: VectorStore) -> None:
-    """Index what is new, telling stderr the features, the progress, the time left and the skipped files."""
+def index_folder(folder: Folder, store: VectorStore, quietly: bool = False) -> None:
+    """Index what is new, telling stderr the features, the progress, the time left and the skipped files.
+
+    `quietly` leaves out the skipped files.
+    """
     steps = index_steps(folder, store)
     if start := next(steps, None):
-        print(f"Indexing {start.total:,} files with the {store.name} features.", file=sys.stderr)
+        what = f"{start.total:,} files of {printable(str(folder.root))} with the {store.name} features"
+        print(f"Indexing {what}.", file=sys.stderr)
         estimated = False
         with tqdm(total=start.total, unit=" files", smoothing=0.1, mininterval=0.5) as bar:
             for progress in steps:
@@ -56,7 +60,7 @@ def index_folder(folder: Folder, store: VectorStore) -> None:
                 if progress.left and not estimated:
                     estimated = True
                     bar.write(f"About {progress.left} to go. Stopping loses nothing.", file=sys.stderr)
-    folder.report()
+    folder.check() if quietly else folder.report()
 
 
 def duration(seconds: float) -> str:

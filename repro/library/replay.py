@@ -9,10 +9,11 @@ import numpy as np
 
 from repro.datasets.collection import Collection, content_id
 from repro.datasets.reading import READ_SIDE
-from repro.feedback import Pool, Search
+from repro.feedback import Search
 from repro.images import load_image
 from repro.library.gallery import Gallery
-from repro.library.saved import Judgment, SavedSearch
+from repro.library.log import Judgment
+from repro.library.saved import SavedSearch
 
 
 class Replay:
@@ -20,7 +21,6 @@ class Replay:
 
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self._pool = Pool(gallery.index.matrix)
         self._searches: dict[tuple[str, str], Search] = {}
         self._outside: dict[str, Any] = {}
         self._priors: dict[str, np.ndarray] = {}
@@ -46,22 +46,24 @@ class Replay:
             self._outside.update((id_, rows[[number]]) for number, id_ in enumerate(found))
         return [id_ for id_ in copies if id_ not in found]
 
-    def prior(self, words: str) -> np.ndarray:
-        """How well each picture matches the words."""
-        if words not in self._priors:
-            self._priors[words] = self.gallery.index.similarity(words)
-        return self._priors[words]
+    def chances(self, answers: Mapping[str, Judgment], words: str, pictures: Collection) -> np.ndarray:
+        """The chance that each of any pictures is relevant. None of them affects another's."""
+        index, search = self.gallery.index, self.search(answers, words)
+        rows = index.matrix if pictures.ids == self.gallery.collection.ids else index.vectors(pictures)
+        return search.predict_proba(rows, rows @ index.store.text_vector(words) if words else None)[:, 1]
 
     def search(
         self, answers: Mapping[str, Judgment], words: str = "", sampler: str = "exact", goal: str = "teach"
     ) -> Search:
         """The search after exactly these answers. It recomputes only what differs from the last call."""
         if (sampler, goal) not in self._searches:
-            self._searches = {(sampler, goal): Search(self._pool, sampler=sampler, goal=goal)}
+            self._searches = {(sampler, goal): Search(self.gallery.pool, sampler=sampler, goal=goal)}
         search = self._searches[sampler, goal]
         search.undo(len(search.answers) + 1)  # The one more is the prior.
         if words:
-            search.add_prior(self.prior(words))
+            if words not in self._priors:
+                self._priors = {words: self.gallery.index.similarity(words)}
+            search.add_prior(self._priors[words])
         for id_, answer in answers.items():
             row = self.gallery.row_of.get(id_)
             if row is not None and answer == "skip":
@@ -71,3 +73,8 @@ class Replay:
             elif answer != "skip" and id_ in self._outside:
                 search.add_example(self._outside[id_], answer == "relevant")
         return search
+
+
+def lost_note(lost: list[str]) -> str:
+    """What to say about the pictures that `Replay.add_saved` could not make known."""
+    return f"Answers unused, since neither their pictures nor sound copies can be found: {len(lost):,}"

@@ -1,113 +1,113 @@
-"""A saved search: a log that only grows, and small copies of its pictures. See docs/saved-searches.md."""
+"""A saved search on disk: a folder with its log, and small copies of its pictures."""
 
-import json
 import os
-import re
-import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+import shutil
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, get_args
-from urllib.parse import unquote
+from typing import Any, NamedTuple, Self
 
-import platformdirs
 from filelock import FileLock
 
+from repro.datasets import DATASETS
 from repro.errors import ReproError
+from repro.feedback.search import check_label_count
+from repro.images import UnreadableImage, load_image
+from repro.library.log import Judgment, Log, checked_answers, new_id, origin_of
+from repro.library.names import LOG, existing_folder, name_of, new_folder, search_folders
 from repro.storage import atomic
 
-FORMAT = "cbir-repro search"
-VERSION = 1
-LOG = "log.jsonl"
 
-Judgment = Literal["relevant", "irrelevant", "skip"]
+class SearchGone(ReproError):
+    """A search that was open has been deleted, or another has taken its place."""
 
 
-@dataclass(frozen=True)
-class Step:
-    """One thing that the user did, and that one undo takes back."""
+class Bookmark(NamedTuple):
+    """Enough to find a search again after it was renamed, and never to take another for it."""
 
-    id: str
-    answers: Mapping[str, Judgment]  # by content id
-    words: str | None = None
-    grid: Sequence[str] = ()  # the pictures that were being asked about
+    key: str
+    origin: str | None = None
+    inode: str | None = None
 
 
-def searches_dir() -> Path:
-    """Where searches are saved: with the user's data, not in the cache. `REPRO_SEARCHES` moves it."""
-    folder = os.environ.get("REPRO_SEARCHES") or platformdirs.user_data_path("cbir-repro") / "searches"
-    return Path(folder).expanduser().absolute()
+class SavedSearch(Log):
+    """Any number of processes may read and append at once. Nothing is on disk until the first append.
 
+    Once read, it stays with that search: it follows a renamed folder, and takes in a restored log.
+    """
 
-def saved_searches() -> list["SavedSearch"]:
-    """Every saved search, not yet read, with the last one changed first."""
-    logs = sorted(searches_dir().glob(f"*/{LOG}"), key=lambda log: -log.stat().st_mtime_ns)
-    return [SavedSearch(unquote(log.parent.name)) for log in logs]
+    def __init__(self, name: str | Path) -> None:
+        super().__init__()
+        self.folder = name if isinstance(name, Path) else existing_folder(name) or new_folder(name)
+        self._origin: str | None = None
+        self._inode: str | None = None
 
+    @classmethod
+    def at(cls, bookmark: Bookmark) -> Self:
+        """The bookmarked search, read."""
+        wanted = os.fsdecode(bytes.fromhex(bookmark.key))
+        listed = (folder for folder in search_folders() if folder.name == wanted)
+        saved = cls(next(listed, None) or new_folder(name_of(Path(wanted))))
+        saved._origin, saved._inode = bookmark.origin, bookmark.inode
+        return saved.read()
 
-class SavedSearch:
-    """Any number of processes may read and append at once. Nothing is on disk until the first append."""
+    @property
+    def bookmark(self) -> Bookmark:
+        """Plain text, whatever bytes the folder's name has."""
+        return Bookmark(os.fsencode(self.folder.name).hex(), self._origin, self._inode)
 
-    _answers: dict[str, Judgment] | None
+    @property
+    def name(self) -> str:
+        """What the search is called."""
+        return name_of(self.folder)
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        # Escaped like a URL, so that any name is one harmless folder name on any system.
-        safe = re.sub(r'[\x00-\x1f%/\\:*?"<>|]|^\.|[. ]$', lambda found: f"%{ord(found[0]):02X}", name)
-        if not name.strip() or len(os.fsencode(safe)) > 200:
-            raise ReproError("The name of a search must not be blank or longer than 200 bytes.")
-        self.folder = searches_dir() / safe
-        self.log = self.folder / LOG
-        self._forget()
+    @property
+    def log(self) -> Path:
+        """The file of everything that was done."""
+        return self.folder / LOG
 
-    def read(self) -> "SavedSearch":
-        """Take in what was appended since the last call, by anyone."""
-        if not self.log.is_file():
-            self._forget()
-            return self
-        with self.log.open("rb") as file:
-            file.seek(self._offset)
-            for line in file:
-                try:
-                    if text := line.decode("utf-8-sig").strip():
-                        self._take(json.loads(text))
-                except ReproError:
-                    raise
-                except (ValueError, LookupError, TypeError, AttributeError) as error:
-                    # With carriage returns in it, this is many lines, which a writer must not discard.
-                    if not line.endswith(b"\n") and b"\r" not in line:
-                        break  # Still being written, or cut off by a crash.
-                    number = self.log.read_bytes().count(b"\n", 0, self._offset) + 1
-                    raise ReproError(f"Line {number} of {self.log} is damaged: {error!r}") from error
-                self._offset += len(line)
+    @property
+    def exists(self) -> bool:
+        """Whether anything is saved yet."""
+        return self.log.is_file()
+
+    @property
+    def home(self) -> str | None:
+        """The folder or data set in which the search was made, if that is still there."""
+        home = self.settings.get("folder")
+        return home if home and (home in DATASETS or os.path.isdir(home)) else None  # noqa: PTH112 (never raises)
+
+    def read(self) -> Self:
+        """Take in what has changed since the last call, by anyone's doing."""
+        if self._origin and _inode(self.folder) != self._inode:
+            # A copy has the same origin too, but only a renamed folder keeps its inode.
+            moved = (folder for folder in search_folders() if _inode(folder) == self._inode)
+            same = (folder for folder in moved if origin_of(_content(folder)) == self._origin)
+            self.folder = next(same, self.folder)
+        self._take(_content(self.folder))
         return self
-
-    def answers(self) -> dict[str, Judgment]:
-        """Each picture's last answer, in the order in which the pictures were first answered."""
-        if self._answers is None:
-            self._answers = {id_: said for step in self.steps.values() for id_, said in step.answers.items()}
-        return self._answers
-
-    def words(self) -> str:
-        """The words that the search starts from, if any."""
-        return next((step.words for step in reversed(self.steps.values()) if step.words is not None), "")
 
     def add_step(
         self,
         answers: Mapping[str, Judgment],
         names: Mapping[str, str],
-        words: str | None,
-        grid: Sequence[str],
-    ) -> str:
+        words: str | None = None,
+        grid: Sequence[str] = (),
+        window: str | None = None,
+    ) -> None:
         """Save answers or words. `names` only help a reader: a picture is known by its content."""
-        step = uuid.uuid4().hex[:16]
-        rows = [
-            {"picture": id_, "answer": answer, "name": names.get(id_, "")} for id_, answer in answers.items()
-        ]
-        _checked(rows)
-        self._append({"type": "step", "id": step, "answers": rows, "words": words, "grid": list(grid)})
-        return step
+        self.check(answers)
+        rows = [{"picture": id_, "answer": said, "name": names.get(id_, "")} for id_, said in answers.items()]
+        step = {"id": new_id(), "answers": rows, "words": words, "grid": list(grid), "window": window}
+        self._append({"type": "step", **step})
+
+    def check(self, answers: Mapping[str, Judgment]) -> None:
+        """Refuse answers with which the search would not open again."""
+        try:
+            checked_answers([{"picture": id_, "answer": said} for id_, said in answers.items()])
+        except (ValueError, TypeError) as error:
+            raise ReproError(f"An answer is relevant, irrelevant or skip. This is {error}") from None
+        check_label_count(sum(said != "skip" for said in {**self.answers(), **answers}.values()))
 
     def undo(self, step: str) -> None:
         """Take a step back."""
@@ -117,65 +117,93 @@ class SavedSearch:
         """Change some settings."""
         self._append({"type": "settings", "settings": dict(settings)})
 
+    def note_use(self, place: str, features: str, pictures: Container[str] = ()) -> None:
+        """Record that the search is being changed in `place`, which holds these pictures.
+
+        It keeps its own folder, unless that is gone and most of its pictures are here.
+        """
+        changes = {} if "features" in self.read().settings else {"features": features}
+        answers = self.answers()
+        if "folder" not in self.settings or (
+            not self.home and 2 * sum(id_ in pictures for id_ in answers) >= len(answers)
+        ):
+            changes["folder"] = place
+        elif self.place != place:
+            changes["visited"] = place
+        if changes:
+            self.configure(changes)
+
+    def rename(self, name: str) -> None:
+        """Give the search a name that no other has. Windows that have it open follow."""
+        self.read()
+        target = unused_folder(name, but=self.folder)
+        if self.exists:
+            self.folder.rename(target)
+        self.folder = target
+
+    def delete(self) -> None:
+        """Remove the search for good. The photos stay."""
+        if self.read().exists:
+            # Out of sight first, so that a removal that fails half-way leaves no half of a search.
+            hidden = self.folder.rename(self.folder.with_name(f".{new_id()}"))
+            hidden.unlink() if hidden.is_symlink() else shutil.rmtree(hidden)
+
     def copy_of(self, id_: str) -> Path | None:
-        """The kept copy of a picture, with which the search works where the original is not."""
-        copies = (self.folder / "pictures" / f"{id_}{suffix}" for suffix in (".png", ".jpg"))
-        return next((copy for copy in copies if copy.is_file()), None)
+        """The kept copy of a picture, if it is sound. With it the search works where the original is not."""
+        for copy in (self.folder / "pictures" / f"{id_}{suffix}" for suffix in (".png", ".jpg")):
+            with suppress(UnreadableImage):
+                if copy.is_file() and load_image(copy).size:
+                    return copy
+        return None
 
     def keep_copy(self, id_: str, suffix: str, content: bytes) -> None:
         """Keep a small copy of a picture."""
         with atomic(self.folder / "pictures" / f"{id_}{suffix}") as scratch:
             scratch.write_bytes(content)
 
-    def _forget(self) -> None:
-        self.settings: dict[str, Any] = {}
-        self.steps: dict[str, Step] = {}
-        self.names: dict[str, str] = {}
-        self._grid: Sequence[str] = ()
-        self._offset = 0
-        self._answers = None
-
-    def _take(self, event: dict[str, Any]) -> None:
-        self._answers = None
-        if self._offset == 0:
-            if event.get("format") != FORMAT:
-                raise ReproError(f"{self.log} is not a saved search.")
-            if event["version"] > VERSION:
-                raise ReproError(f"{self.log} has version {event['version']}. Update cbir-repro to open it.")
-        elif event["type"] == "step":
-            answers = _checked(event["answers"])
-            self._grid = event.get("grid", self._grid)
-            self.steps[event["id"]] = Step(event["id"], answers, event.get("words"), self._grid)
-            self.names.update((row["picture"], row.get("name", "")) for row in event["answers"])
-        elif event["type"] == "undo":
-            self.steps.pop(event["step"], None)
-        elif event["type"] == "settings":
-            self.settings.update(event["settings"])
+    def _take(self, content: bytes) -> None:
+        origin = origin_of(content)
+        if self._origin and origin != self._origin:
+            fate = "replaced by another" if content else "deleted or moved away"
+            raise SearchGone(f"The search {self.name!r} has been {fate}, so nothing was saved to it.")
+        self._absorb(content, self.log)
+        self._origin, self._inode = origin, _inode(self.folder)
 
     def _append(self, event: dict[str, Any]) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"), self.log.open("a+b") as file:
-            self.read()
-            file.truncate(self._offset)  # What lies beyond is half a line that a crash left.
-            file.seek(max(0, self._offset - 1))
-            if self._offset == 0:
-                file.write(json.dumps({"format": FORMAT, "version": VERSION}).encode() + b"\n")
-            elif file.read(1) != b"\n":
-                file.write(b"\n")
-            event = {key: value for key, value in event.items() if value is not None}
-            if event.get("grid") == self._grid:
-                del event["grid"]
-            file.write(
-                json.dumps({**event, "time": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"}).encode() + b"\n"
-            )
+        if not self.read()._origin:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self.log.touch()
+        with self.log.open("r+b") as file, FileLock(self.folder / "lock"):
+            self._take(file.read())  # Where to write is known only from this very file.
+            file.seek(len(self._content))
+            file.truncate()  # What lies beyond is half a line that a crash left.
+            file.write(self._lines_for(event))
             file.flush()
             os.fsync(file.fileno())
         self.read()
 
 
-def _checked(rows: list[dict[str, Any]]) -> dict[str, Judgment]:
-    for row in rows:
-        # An id becomes a file name, and a search may have come from someone else.
-        if not re.fullmatch("[0-9a-f]{64}", row["picture"]) or row["answer"] not in get_args(Judgment):
-            raise ValueError(f"not an answer: {row}")
-    return {row["picture"]: row["answer"] for row in rows}
+def saved_searches() -> list[SavedSearch]:
+    """Every saved search, not yet read, with the last one changed first."""
+    return [SavedSearch(folder) for folder in search_folders()]
+
+
+def unused_folder(name: str, but: Path | None = None) -> Path:
+    """The folder for a new search of this name."""
+    if (taken := existing_folder(name)) and taken != but:
+        raise ReproError(f"There is a search named {name_of(taken)!r} already. Choose another name.")
+    return new_folder(name)
+
+
+def _content(folder: Path) -> bytes:
+    try:
+        return (folder / LOG).read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def _inode(folder: Path) -> str | None:
+    try:
+        return str(folder.stat().st_ino)
+    except FileNotFoundError:
+        return None

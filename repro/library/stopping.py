@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from repro.library.photo_search import PhotoSearch, Results
+from repro.library.photo_search import PhotoSearch
+from repro.library.results import Results
 
 DRY_RUN = 24
 LONG_DRY_RUN = 96
@@ -23,6 +24,7 @@ def stop_cue(photos: PhotoSearch, results: Results) -> Cue:
         return Cue(False, "More pictures are on their way: indexing is not finished.")
     if not photos.grid:
         return Cue(True, "Every picture has an answer.")
+    results = _without_skipped(photos, results)
     collecting = photos.settings["goal"] == "collect"
     # With nothing predicted, the most doubtful pictures are also the likeliest ones.
     guessing = collecting or photos.settings["sampler"] == "exact"
@@ -38,11 +40,19 @@ def stop_cue(photos: PhotoSearch, results: Results) -> Cue:
     taught = not collecting and len(photos.search.labels) >= LABELS_TO_TRUST
     if taught and results.wrong + results.missed < found / 20:
         return Cue(True, "You can stop: the model expects fewer than 1 mistake in 20 results.")
-    unseen = photos.search.unseen_relevant
+    unseen = len(results.predicted) - results.wrong + results.missed
     text = f"Keep going: the model expects {f'about {unseen:,.0f}' if unseen >= 1.5 else 'few'} more."
     if collecting and len(results.predicted) > MANY:
         text += " With so many, the goal “teach” is quicker."
     return Cue(False, text)
+
+
+def _without_skipped(photos: PhotoSearch, results: Results) -> Results:
+    """A skipped picture is never asked about again, so going on cannot settle it."""
+    predicted, below = (
+        rows[photos.search.state.available[rows]] for rows in (results.predicted, results.below)
+    )
+    return results._replace(predicted=predicted, below=below)
 
 
 def _dry_run(photos: PhotoSearch) -> int:

@@ -1,14 +1,16 @@
-"""What the search widget shows, as plain data for search.js."""
+"""What the page shows, as plain data for search.js."""
 
 from typing import Any
 
 from repro.datasets.folder import printable
 from repro.feedback import GOALS, SAMPLERS
 from repro.library import PhotoSearch, saved_searches
-from repro.library.photo_search import Results
+from repro.library.names import folded
+from repro.library.replay import lost_note
+from repro.library.results import Results
 from repro.library.stopping import stop_cue
 
-PAGE = 30
+PAGE = 20
 NOTES_SHOWN = 200
 
 
@@ -16,13 +18,17 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
     """`listing` holds the results pane's `tab`, `page` and name `filter`."""
     indexer, answers = photos.indexer, list(photos.answers.values())
     notes = indexer.notes()
-    if photos.lost:
-        notes = [f"Answers unused, since their pictures are nowhere to be found: {len(photos.lost)}", *notes]
+    if photos.lost and indexer.complete:
+        notes = [lost_note(photos.lost), *notes]
     if photos.saved.words() and not indexer.store.feature.text:
         notes = [f"The words of this search are unused: {indexer.store.name} cannot read them.", *notes]
+    by_folder = {saved.folder: saved for saved in [photos.saved, *saved_searches()]}
+    searches = sorted(by_folder.values(), key=lambda saved: (folded(saved.name), saved.folder))
     shown = {
         "name": printable(photos.saved.name),
-        "searches": sorted({printable(saved.name) for saved in [photos.saved, *saved_searches()]}),
+        "bookmark": photos.saved.bookmark,
+        "window": photos.window.id,
+        "searches": [[saved.bookmark.key, printable(saved.name)] for saved in searches],
         "folder": printable(photos.place),
         "features": indexer.store.name,
         "pictures": len(photos.gallery or ()),
@@ -52,11 +58,14 @@ def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter:
     gallery = photos.gallery
     assert gallery is not None
     ids = gallery.collection.ids
+    found_as: dict[str, str] = {}
     if tab == "answered":
         items: Any = list(reversed(photos.answers))
     elif tab == "files":
-        wanted = filter.casefold()
-        items = [id_ for id_, name in zip(ids, gallery.names, strict=True) if wanted in name.casefold()]
+        wanted = folded(filter).replace("\\", "/")
+        named = ((id_, name) for id_ in ids for name in reversed(gallery.files[id_]))
+        found_as = {id_: name for id_, name in named if wanted in folded(name)}
+        items = list(found_as)
     elif tab == "confirmed":
         items = results.confirmed
     else:  # The confirmed ones would soon fill the first pages, where nothing would then ever move.
@@ -64,17 +73,18 @@ def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter:
     pages = max(1, -(-len(items) // PAGE))
     page = min(max(page, 0), pages - 1)
     chosen = [item if isinstance(item, str) else ids[item] for item in items[page * PAGE : (page + 1) * PAGE]]
-    tiles = [_tile(photos, results, id_) for id_ in chosen]
+    tiles = [_tile(photos, results, id_, found_as.get(id_)) for id_ in chosen]
     return {"tab": tab, "page": page, "pages": pages, "filter": filter, "tiles": tiles}
 
 
-def _tile(photos: PhotoSearch, results: Results, id_: str) -> dict[str, Any]:
+def _tile(photos: PhotoSearch, results: Results, id_: str, name: str | None = None) -> dict[str, Any]:
     row = photos.gallery.row_of.get(id_) if photos.gallery else None
     return {
         "id": id_,
-        "name": printable(photos.name_of(id_)),
+        "name": printable(name or photos.name_of(id_)),
+        "files": len(photos.gallery.files.get(id_, ())) if photos.gallery else 0,
         "answer": photos.answers.get(id_),
-        "outside": row is None,
+        "outside": row is None and photos.indexer.complete,
         "probability": float(results.probabilities[row]) if row is not None and photos.started else None,
     }
 

@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from repro import datasets
+from repro.library import saved_searches
 
 MARKUP = "<img src=x onerror=alert(1)> é.jpg"
 expect.set_options(timeout=60_000)
@@ -24,8 +26,11 @@ class Widget:
     def part(self, name):
         return self.page.locator(f"[data-part={name}]")
 
-    def settle(self):
-        self.page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)) [data-part=grid] img[src]")
+    def settle(self, part=""):
+        """Wait until the page has its replies, and its pictures take answers."""
+        self.page.wait_for_selector(
+            f".rf[data-busy=false]:not(:has({part} .rf-locked)):has(.rf-tile img[src])"
+        )
 
     def ready(self):
         self.settle()
@@ -44,9 +49,25 @@ class Widget:
         self.settle()
         return int(self.part("answered").inner_text())
 
+    def cursor(self):
+        self.settle()
+        return self.grid.evaluate_all("tiles => tiles.findIndex(tile => tile.matches('.rf-cursor'))")
+
+    def choose(self, action, name=None):
+        """Make, rename or delete a search."""
+        self.part(action).click()
+        if name:
+            self.part("name").fill(name)
+        self.part("confirm").click()
+        self.settle()
+
+    def search(self):
+        self.settle()
+        return self.part("searches").locator(":checked").inner_text()
+
     def press(self, *keys):
         for key in keys:
-            self.settle()
+            self.settle(".rf-ask")
             self.page.keyboard.press(key)
 
     def click_undo_reload_export(self, reload, destination):
@@ -65,7 +86,7 @@ class Widget:
         self.part("undo").click()
         assert (self.answers(), self.names(self.grid), self.names(self.listing)) == (1, first, ranking)
         self.press("s", "n")
-        assert self.marks()[:2] == ["skip", "irrelevant"]
+        assert [mark for mark in self.marks() if mark != "relevant"][:2] == ["skip", "irrelevant"]
         self.grid.nth(5).get_by_label("Relevant", exact=True).click()
         marks, ranking = self.marks(), self.names(self.listing)
 
@@ -92,11 +113,55 @@ def browser():
 
 
 @pytest.fixture
-def widget(browser):
-    page = browser.new_page(viewport={"width": 1400, "height": 1100})
-    page.set_default_timeout(60_000)
-    yield Widget(page)
-    page.close()
+def window(browser):
+    """Opens a window, on an address if one is given. No script of any may fail."""
+    pages, errors = [], []
+
+    def window(address=None, width=1400, height=1100, **options):
+        pages.append(page := browser.new_page(viewport={"width": width, "height": height}, **options))
+        page.set_default_timeout(60_000)
+        widget = Widget(page)
+        if address:
+            page.on("pageerror", lambda error: errors.append(error))
+            page.goto(address)
+            widget.settle()
+        return widget
+
+    yield window
+    for page in pages:
+        page.close()
+    assert not errors
+
+
+@pytest.fixture
+def widget(window):
+    return window()
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture
+def find(start, photos, port):
+    """Runs `repro find` on the photos, and returns its process, which has an `address`."""
+
+    def find(*options, folder=photos.name, features="color_texture", **variables):
+        command = ["-P", "-c", "from repro.cli import main; main()", "find", folder, "--features", features]
+        process = start(*command, "--port", port, *(options or ["--no-browser"]), **variables)
+        process.address = process.stdout.readline().split()[1]
+        return process
+
+    return find
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    """Reads from disk the answers of every search."""
+    monkeypatch.setenv("REPRO_SEARCHES", str(tmp_path / "repro_searches"))
+    return lambda: {search.name: list(search.read().answers().values()) for search in saved_searches()}
 
 
 @pytest.fixture

@@ -1,6 +1,3 @@
-import http.client
-import re
-import socket
 import time
 
 import nbformat
@@ -13,36 +10,22 @@ from repro.storage import shipped
 pytestmark = pytest.mark.browser
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
-
-
-def find(start, photos, *options, **variables):
-    command = ["-c", "from repro.cli import main; main()", "find", photos.name, "--features", "color_texture"]
-    return start(*command, "--port", free_port(), *options, **variables).stdout.readline().split()[1]
-
-
-def test_repro_find(widget, start, photos, tmp_path):
+def test_repro_find(widget, find, tmp_path):
     # The "browser" that the command opens only notes what it was given.
-    address = find(start, photos, BROWSER=f"sh -c 'echo $0 > {tmp_path}/opened' %s")
-    connection = http.client.HTTPConnection(
-        "127.0.0.1", int(re.match(r"http://127.0.0.1:(\d+)/", address)[1])
-    )
-    connection.request("GET", "/")
-    assert connection.getresponse().status in (302, 403)  # No token, no page.
+    find("--browser", BROWSER=f"sh -c 'echo $0 > {tmp_path}/opened' %s")
     while not ((tmp_path / "opened").exists() and (opened := (tmp_path / "opened").read_text().strip())):
         time.sleep(0.05)
     failures = []
     widget.page.on("requestfailed", lambda request: failures.append(request.failure))
     widget.page.goto(opened)
+    assert "token" not in opened and widget.page.request.get(opened).status == 403  # It works once.
     widget.click_undo_reload_export(widget.page.reload, tmp_path / "out")
     assert "net::ERR_NAME_NOT_RESOLVED" not in failures  # It tried no other host.
 
 
-def test_hasty_hands_odd_names_and_errors(widget, start, photos, tmp_path):
+def test_hasty_hands_odd_names_and_errors(widget, find, tmp_path):
     page, part = widget.page, widget.part
-    page.goto(find(start, photos, "--no-browser"))
+    page.goto(find().address)
     widget.ready()
 
     widget.grid.first.locator("img").dblclick()
@@ -56,10 +39,9 @@ def test_hasty_hands_odd_names_and_errors(widget, start, photos, tmp_path):
         page.wait_for_timeout(60)
     page.keyboard.up("n")
     assert widget.answers() == 13
-    # Three presses before the kernel can reply.
-    page.locator(".rf").evaluate(
-        """root => [..."yny"].map(key => root.dispatchEvent(new KeyboardEvent("keydown", {key})))"""
-    )
+    # Three presses before the server can reply.
+    press_all = "keys => [...keys].map(key => document.body.dispatchEvent("
+    page.evaluate(press_all + "new KeyboardEvent('keydown', {key, bubbles: true})))", "yny")
     assert (widget.answers(), part("confirmed").inner_text()) == (14, "2")
 
     page.get_by_role("tab", name="Browse").click()
@@ -73,11 +55,17 @@ def test_hasty_hands_odd_names_and_errors(widget, start, photos, tmp_path):
     expect(part("notes")).to_contain_text("Skipped <img src=x onerror=alert(1)> é.jpg: the file is empty")
     assert page.locator("img[src=x]").count() == 0
 
-    part("file").set_input_files({"name": "a.jpg", "mimeType": "image/jpeg", "buffer": b"junk"})
-    expect(part("error")).to_contain_text("a.jpg: not a picture")
     answers = widget.answers()
     Image.new("RGB", (2400, 1800), "green").save(tmp_path / "13 MB.bmp")
-    part("file").set_input_files(tmp_path / "13 MB.bmp")
+    (tmp_path / "a.jpg").write_bytes(b"junk")
+    (tmp_path / "b.jpg").touch()
+    part("file").set_input_files([tmp_path / name for name in ("a.jpg", "13 MB.bmp", "b.jpg")])
+    for notice, text in [
+        ("error", "a.jpg: not a"),
+        ("error", "b.jpg: the file"),
+        ("message", "Added 13 MB.bmp"),
+    ]:
+        expect(part(notice)).to_contain_text(text)
     expect(part("answered")).to_have_text(str(answers + 1))
 
     page.get_by_role("tab", name="Ranking").click()
@@ -91,11 +79,11 @@ def test_hasty_hands_odd_names_and_errors(widget, start, photos, tmp_path):
     page.wait_for_function("document.querySelector('.rf').scrollWidth <= 360")
 
 
-def test_jupyterlab(widget, start, photos, tmp_path):
+def test_jupyterlab(widget, start, photos, port, tmp_path):
     notebook = nbformat.read(shipped("notebooks") / "find.ipynb", 4)
     notebook.cells[1].source += f"\nfolder, features = {str(photos)!r}, 'color_texture'"
     nbformat.write(notebook, tmp_path / "find.ipynb")
-    port, page = free_port(), widget.page
+    page = widget.page
     server = start(
         *("-m", "jupyterlab", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}"),
         *("--IdentityProvider.token=test", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"),
@@ -113,12 +101,22 @@ def test_jupyterlab(widget, start, photos, tmp_path):
         page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(2)")
 
     def restart():
-        page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+        before = widget.marks()
         page.evaluate(f"{context}.restartKernel()")
+        expect(widget.part("status")).to_contain_text("kernel does not answer", timeout=1500)
+        widget.grid.nth(before.index("")).locator("img").click()
+        expect(widget.part("hint")).to_contain_text("not saved")
+        assert widget.grid.nth(before.index("")).get_attribute("data-answer") == ""
+        page.evaluate("jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
         run()
 
     run()
     widget.click_undo_reload_export(restart, tmp_path / "out")
+    # No button lies hidden over a picture of the ranking.
+    confirmed, picture = int(widget.part("confirmed").inner_text()), widget.listing.first.locator("img")
+    box = picture.bounding_box()
+    picture.click(position={"x": 0.4 * box["width"], "y": box["height"] - 4})
+    expect(widget.part("confirmed")).to_have_text(str(confirmed + 1))
     marks = widget.marks()
     page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     page.reload()  # The same kernel, this time.

@@ -1,7 +1,11 @@
+import sys
+
 import pytest
 from PIL import Image
 
 from repro import datasets
+from repro.cli import main
+from repro.features import deep
 from repro.parallel import workers
 
 
@@ -35,3 +39,19 @@ def make_folder(tmp_path, crops):
 @pytest.fixture
 def folder(make_folder):
     return make_folder()
+
+
+@pytest.fixture
+def repro(monkeypatch, capsys, tmp_path):
+    """Run the command as if the deep extra were absent. Returns stdout, or the error that ended it."""
+    monkeypatch.setattr(deep, "installed", lambda: False)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")  # The command sets it, and this restores it.
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["repro", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code or capsys.readouterr().out
+
+    return run

@@ -9,7 +9,7 @@ from repro import ReproError, features
 from repro.features import deep
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
-from repro.library.commands import ranked
+from repro.library.ranking import ranked
 from repro.parallel import workers
 
 pytestmark = pytest.mark.skipif(not deep.installed(), reason="the deep extra is not installed")

@@ -11,7 +11,7 @@ from repro.datasets import collection, reading
 from repro.datasets.folder import Folder
 from repro.features.store import VectorStore
 from repro.library import indexing
-from repro.library.commands import indexed
+from repro.library.indexer import indexed
 from repro.parallel import workers
 
 

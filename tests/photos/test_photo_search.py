@@ -10,7 +10,6 @@ from PIL import Image
 from repro import ReproError, Search
 from repro.feedback import SAMPLERS
 from repro.library import PhotoSearch, export, indexer
-from repro.library.commands import indexed
 from repro.library.indexing import Progress
 
 
@@ -69,6 +68,7 @@ def test_undo_walks_back_through_relabelling_and_grids(photos, folder):
     ):
         states.append((photos.answers, photos.grid, photos.search.scores))
         act()
+    photos.window.close()
     photos = PhotoSearch(folder)
     for answers, grid, scores in reversed(states):
         photos.undo()
@@ -134,18 +134,18 @@ def test_bad_settings_are_not_saved(photos, setting):
 
 def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatch):
     class Job:
-        running, notes, progress = True, None, Progress(0, 24)
+        running, notes, error, progress = True, None, None, Progress(0, 24)
 
         def __init__(self, *arguments):
             pass
 
     monkeypatch.setattr(indexer, "BackgroundIndexing", Job)
-    indexed(make_folder(numbers=range(4)), "histogram")
+    PhotoSearch(make_folder(numbers=range(4)), features="histogram")
     photos = PhotoSearch(folder := make_folder(numbers=range(4, 12)), features="histogram", wait=False)
     assert len(photos.gallery) == 12
     photos.answer({id_of(photos, "rocket/03.jpg"): "relevant"})
     grid = photos.grid
-    indexed(folder, "histogram")
+    PhotoSearch(folder, features="histogram")
     Job.running = False
     photos.refresh()
     assert len(photos.gallery) == 36 and photos.grid == grid
@@ -193,3 +193,49 @@ def test_export(folder, tmp_path):
         assert same == (row["path"] != str(folder / names[0]))
     with pytest.raises(ReproError, match="Cannot export"):
         export(photos, folder / names[0])
+
+
+def test_a_later_window_undoes_an_earlier_ones_answer_only_once_that_is_closed(photos, folder):
+    photos.answer({photos.grid[0]: "relevant"})
+    later = PhotoSearch(folder, "cats")
+    later.undo()
+    assert not later.can_undo and len(later.answers) == 1
+    photos.window.close()
+    later.undo()
+    assert later.answers == {}
+
+
+def test_two_folders_of_one_name_opened_at_once_get_a_search_each(make_folder):
+    cards = [make_folder(f"{card}/DCIM", [card, 9]) for card in (1, 2)]
+    windows = [PhotoSearch(card, features="histogram") for card in cards]
+    for window, answer in zip(windows, ["relevant", "skip"], strict=True):
+        window.answer({window.grid[0]: answer})
+    assert [list(PhotoSearch(card).answers.values()) for card in cards] == [["relevant"], ["skip"]]
+
+
+def test_a_folder_reopens_with_the_search_that_was_last_used_in_it(photos, folder, make_folder):
+    play(photos, 0)
+    visitor = PhotoSearch(other := make_folder("other", [30]), "cats")
+    visitor.answer({visitor.grid[0]: "skip"})
+    assert PhotoSearch(other).saved.name == PhotoSearch(folder).saved.name == "cats"
+    assert PhotoSearch(name="cats").place == str(folder)
+    moved = PhotoSearch(folder.rename(folder.with_name("moved")), "cats")
+    moved.configure(grid=6)
+    assert PhotoSearch(name="cats").place == moved.place
+
+
+def test_a_folders_damaged_search_is_named_and_not_passed_over(photos, folder):
+    with photos.saved.log.open("a") as log:
+        log.write("junk\n")
+    with pytest.raises(ReproError, match=r"Line 4 .*cats"):
+        PhotoSearch(folder)
+
+
+@pytest.mark.parametrize("content", [b"", b"junk"])
+def test_a_damaged_copy_costs_only_its_own_answer(photos, folder, make_folder, content):
+    for file in make_folder("other", [30]).glob("*/*"):
+        photos.add_example(file)
+    damaged = next(iter(photos.answers))
+    photos.saved.copy_of(damaged).write_bytes(content)
+    again = PhotoSearch(folder)
+    assert again.lost == [damaged] and len(again.search.answers) == 2

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from repro import ReproError
-from repro.library.saved import SavedSearch, saved_searches, searches_dir
+from repro.library.names import searches_dir
+from repro.library.saved import SavedSearch, saved_searches
 
 A, B = "a" * 64, "b" * 64
 
@@ -89,10 +91,51 @@ def test_any_name_is_one_folder_and_comes_back(name):
     saved = SavedSearch(name)
     add(saved, {A: "skip"})
     assert saved.folder.resolve().parent == searches_dir().resolve()
-    assert name in [other.name for other in saved_searches()]
+    assert saved.name.strip() == name.strip() and saved.name in [other.name for other in saved_searches()]
 
 
 @pytest.mark.parametrize("name", ["", "  ", "x" * 300])
 def test_impossible_names(name):
     with pytest.raises(ReproError, match="name"):
         SavedSearch(name)
+
+
+@pytest.mark.parametrize("name", ["con", "AUX", "nul.txt", "com1"])
+def test_names_of_windows_devices_are_escaped(name):
+    saved = SavedSearch(name)
+    assert saved.folder.name.startswith("%") and saved.name == name
+
+
+def test_names_that_differ_only_in_case_or_coding_are_one_search():
+    add(SavedSearch("Café"), {A: "relevant"})
+    assert SavedSearch("cafe\u0301").read().answers() == {A: "relevant"}
+
+
+def test_a_deleted_search_is_not_continued_in_its_copy_or_its_successor():
+    add(saved := SavedSearch("s"), {A: "relevant"})
+    shutil.copytree(saved.folder, saved.folder.with_name("backup"))
+    shutil.rmtree(saved.folder)
+    with pytest.raises(ReproError, match="deleted"):
+        add(saved, {B: "skip"})
+    add(SavedSearch("s"), {A: "skip"})
+    with pytest.raises(ReproError, match="replaced"):
+        add(saved, {B: "skip"})
+    assert {saved.name: saved.read().answers() for saved in saved_searches()} == {
+        "s": {A: "skip"},
+        "backup": {A: "relevant"},
+    }
+
+
+@pytest.mark.parametrize("kept_lines", [0, 2])
+def test_a_log_that_the_first_release_padded_with_zeros_opens(kept_lines):
+    add(saved := SavedSearch("s"), {A: "relevant"})
+    add(saved, {B: "skip"})
+    lines = saved.log.read_bytes().splitlines(keepends=True)
+    saved.log.write_bytes(b"".join([*lines[:kept_lines], bytes(900), b"\n", lines[2]]))
+    assert SavedSearch("s").read().answers() == {B: "skip"} | ({A: "relevant"} if kept_lines else {})
+
+
+def test_more_labels_than_the_model_takes_are_not_saved():
+    with pytest.raises(ReproError, match="at most 20,000"):
+        add(SavedSearch("s"), {f"{number:064}": "relevant" for number in range(20_001)})
+    assert saved_searches() == []

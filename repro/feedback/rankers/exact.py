@@ -23,11 +23,13 @@ def posterior(state: State) -> GaussianProcess:
     return state.remember(posterior, state.prior, start).given(state.evidence)
 
 
-def exact(state: State, X: Any = None) -> np.ndarray:
-    """The posterior mean of labels that are +1 or -1."""
-    return posterior(state).mean.copy() if X is None else posterior(state).mean_at(X)
+def exact(state: State, X: Any = None, prior: np.ndarray | None = None) -> np.ndarray:
+    """The posterior mean of labels that are +1 or -1. `prior` is that of the rows `X`."""
+    if X is None:
+        return posterior(state).mean.copy()
+    return posterior(state).mean_at(X) + (0 if prior is None else PRIOR_WEIGHT * prior)
 
 
-def probabilities(state: State, X: Any = None) -> np.ndarray:
+def probabilities(state: State, X: Any = None, prior: np.ndarray | None = None) -> np.ndarray:
     """The chance that each row is relevant."""
-    return chances(posterior(state), exact(state, X))
+    return chances(posterior(state), exact(state, X, prior))

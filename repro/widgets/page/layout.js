@@ -1,4 +1,4 @@
-// The fixed parts of the page. `data-part` names an element for search.js.
+// The fixed parts of the page. `data-part` names an element for the other scripts.
 
 const LAYOUT = `
 <header>
@@ -6,12 +6,9 @@ const LAYOUT = `
     <div class="rf-row">
       <select data-part="searches" aria-label="Saved search"></select>
       <button data-part="new">New search</button>
-      <form data-part="naming" class="rf-row" hidden>
-        <input data-part="name" placeholder="What are you looking for?" aria-label="Name of the new search" required>
-        <button>Create</button>
-      </form>
+      <button data-part="rename">Rename</button>
+      <button data-part="delete">Delete</button>
     </div>
-    <div data-part="about" class="rf-quiet rf-line">Loading…</div>
   </div>
   <div class="rf-row rf-settings">
     <label>Goal <select data-part="goal"></select></label>
@@ -20,10 +17,12 @@ const LAYOUT = `
   </div>
 </header>
 
-<div data-part="indexing" class="rf-row rf-quiet" hidden>
-  <progress data-part="progress"></progress><span data-part="progressText"></span>
+<div class="rf-about rf-quiet">
+  <div data-part="about" class="rf-line">Loading…</div>
+  <div data-part="indexing" class="rf-line" hidden>
+    <progress data-part="progress"></progress> <span data-part="progressText"></span>
+  </div>
 </div>
-<div data-part="error" class="rf-banner rf-error" role="alert" hidden></div>
 
 <div class="rf-panes">
   <section class="rf-ask">
@@ -47,7 +46,7 @@ const LAYOUT = `
     <div class="rf-quiet rf-keys">
       <span><kbd>Y</kbd> relevant</span> <span><kbd>N</kbd> not relevant</span> <span><kbd>S</kbd> skip</span>
       <span><kbd>←</kbd><kbd>→</kbd> move</span> <span><kbd>Space</kbd> enlarge</span>
-      <span><kbd>Enter</kbd> next</span> <span><kbd>U</kbd> undo</span>
+      <span><kbd>Enter</kbd> next</span> <span><kbd>U</kbd> undo</span> <span><kbd>E</kbd> export</span>
     </div>
   </section>
 
@@ -75,17 +74,36 @@ const LAYOUT = `
       <label><input data-part="copies" type="checkbox" checked> with copies</label>
       <button data-part="export">Export</button>
     </form>
-    <div data-part="message" class="rf-banner rf-good" role="status" hidden></div>
   </section>
 </div>
 
 <details data-part="notes" class="rf-quiet" hidden><summary></summary><pre></pre></details>
 
+<div data-part="notices" class="rf-notices" popover="manual">
+  <div data-part="status" class="rf-banner rf-error" role="alert" hidden></div>
+  <div data-part="error" class="rf-banner rf-error" role="alert" hidden></div>
+  <div data-part="message" class="rf-banner rf-good" role="status" hidden></div>
+  <div data-part="hint" class="rf-banner" role="status" hidden></div>
+  <button data-part="dismiss">Dismiss</button>
+</div>
+
+<dialog data-part="asking" class="rf-asking">
+  <form data-part="naming">
+    <p data-part="prompt"></p>
+    <div class="rf-row">
+      <input data-part="name" aria-label="Name of the search" required>
+      <button data-part="confirm" class="rf-right"></button>
+      <button data-part="cancel" type="button">Cancel</button>
+    </div>
+  </form>
+</dialog>
+
 <dialog data-part="dialog" tabindex="-1">
   <img data-part="large" alt="">
   <div class="rf-row">
     <span data-part="caption" class="rf-line"></span>
-    <button data-answer="relevant" class="rf-right">Relevant</button>
+    <strong data-part="verdict" class="rf-right"></strong>
+    <button data-answer="relevant">Relevant</button>
     <button data-answer="irrelevant">Not relevant</button>
     <button data-answer="skip">Skip</button>
     <button>Close</button>
@@ -115,12 +133,12 @@ function setOptions(select, entries, chosen) {
   if (select.value !== String(chosen)) select.value = chosen;
 }
 
-// Everything but the tiles, from the kernel's view.
+// Everything but the tiles, from the session's view.
 function paintFrame(parts, view) {
   const { settings, listing, outlook, indexing, counts } = view;
   const same = (names) => names.map((name) => [name, name]);
   const sizes = [...new Set([1, 12, 24, 48, settings.grid])];
-  setOptions(parts.searches, same(view.searches), view.name);
+  setOptions(parts.searches, view.searches, view.bookmark[0]);
   setOptions(parts.goal, same(Object.keys(view.goals)), settings.goal);
   setOptions(parts.sampler, same(view.samplers), settings.sampler);
   setOptions(parts.size, sizes.map((size) => [size, size === 1 ? "one by one" : `${size} at once`]), settings.grid);
@@ -128,6 +146,7 @@ function paintFrame(parts, view) {
   setText(parts.about, `${plural(view.pictures, "picture")} · ${view.features} features · ${view.folder}`);
 
   parts.indexing.hidden = !indexing;
+  parts.about.hidden = Boolean(indexing);
   if (indexing) {
     if (indexing.done) parts.progress.value = indexing.done / indexing.total;
     const left = indexing.left ? `, about ${indexing.left} to go` : "";
@@ -161,4 +180,25 @@ function paintFrame(parts, view) {
   parts.notes.hidden = !view.notes.length;
   setText(parts.notes.firstChild, `Left out: ${plural(view.notes.length, "note")}`);
   setText(parts.notes.lastChild, view.notes.join("\n"));
+}
+
+// The buttons under the grid, of which `open` pictures have no answer yet.
+function paintRest(parts, open, count, ready) {
+  const single = count === 1;
+  const which = single ? "It is" : open === count ? "All are" : "The rest are";
+  const none = which === "All are" ? "None is relevant" : `${which} not relevant`;
+  setText(parts.restIrrelevant, open ? none : "Next");
+  setText(parts.restRelevant, open ? `${which} relevant` : "");
+  setText(parts.restSkip, open ? (single ? "Skip" : which === "All are" ? "Show others" : "Skip the rest") : "");
+  for (const button of [parts.restIrrelevant, parts.restRelevant, parts.restSkip]) {
+    button.classList.toggle("rf-waiting", !ready || !count);
+  }
+}
+
+function paintEnlargement(parts, tile) {
+  setText(parts.caption, captionOf(tile));
+  setText(parts.verdict, tile.answer ? `Your answer: ${TITLES[tile.answer].toLowerCase()}` : "No answer yet");
+  for (const button of parts.dialog.querySelectorAll("[data-answer]")) {
+    button.setAttribute("aria-pressed", button.dataset.answer === tile.answer);
+  }
 }

@@ -1,233 +1,230 @@
-// Turns clicks and keys into requests, and replies into the page. All state worth keeping is the kernel's.
+// Turns clicks and keys into requests, and replies into the page. All state worth keeping is the session's.
 
 const POLL_MS = 700;
-const SLOW_MS = 8000;
-const UPLOAD_PART = 4e6;
-const LARGEST_EXAMPLE = 200e6;
-const ANSWER_KEYS = { y: "relevant", n: "irrelevant", s: "skip" };
-const REST_KEYS = { enter: "irrelevant", a: "relevant", k: "skip" };
-const KEEPS_THE_GRID = ["refresh", "thumbnails", "enlarge", "list", "export"];
+const SLOW_MS = 2000;
+const KEEPS_THE_GRID = ["refresh", "thumbnails", "enlarge", "list", "export", "upload", "rename"];
+const CHANGES_THE_SEARCH = ["open", "new", "delete"];
 
 class SearchPage {
-  constructor(model, root) {
-    root.innerHTML = LAYOUT;
-    this.root = root;
-    this.parts = Object.fromEntries([...root.querySelectorAll("[data-part]")].map((e) => [e.dataset.part, e]));
-    this.link = new Link(model, (...reply) => this.onReply(...reply), (...reply) => this.onPictures(...reply));
-    this.grid = new Tiles(this.parts.grid, (tile, name) => this.use(tile, name));
-    this.listing = new Tiles(this.parts.listing, (tile, name) => this.use(tile, name));
-    Object.assign(this, { view: null, cursor: 0, usesKeys: false, enlarged: null, error: "" });
-    this.listen();
-    this.timer = setInterval(() => this.tick(), POLL_MS);
-    this.send({ do: "refresh" });
+  // `whenLost` is what to say while the other end is silent.
+  constructor(root, surface, link, whenLost) {
+    Object.assign(root, { className: "rf", tabIndex: -1, innerHTML: LAYOUT });
+    const parts = Object.fromEntries([...root.querySelectorAll("[data-part]")].map((e) => [e.dataset.part, e]));
+    // After a click, the next key is for the grid's next open picture, and overwrites nothing.
+    const use = (tiles, tile, name) => {
+      if (!this.use(tiles, tile, name) || name === "enlarge") return;
+      this.active = this.grid;
+      this.grid.cursor = this.nextOpen(this.grid.cursor - 1);
+      this.focusCursor(false);
+    };
+    Object.assign(this, { root, surface, parts, link, whenLost, view: null, enlarged: null });
+    this.notices = new Notices(parts);
+    this.active = this.grid = new Tiles(parts.grid, link.urls, use);
+    this.listing = new Tiles(parts.listing, link.urls, use);
+    link.onReply = (...reply) => this.onReply(...reply);
+    link.onChange = () => this.paint();
+    listen(this, surface);
+    this.listeners = new AbortController();
+    this.holdStillUnderThePointer();
+    // Not on focus, which comes with a click, and would change the picture under it.
+    document.addEventListener("visibilitychange", () => document.hidden || this.refresh(), this.listeners);
+    this.timer = setInterval(() => (this.view?.indexing && this.refresh(), this.paint()), POLL_MS);
   }
 
-  send(request, buffers) {
-    if (request.do !== "refresh") {
-      this.error = "";
-      setText(this.parts.message, request.do === "export" ? "Exporting…" : "");
-    }
-    this.link.send(request, buffers);
-    this.paint();
-  }
-
-  tick() {
-    if (this.view?.indexing && !this.link.pending().length) this.send({ do: "refresh" });
-    else if (this.link.pending().length) this.paint();
-  }
-
-  onReply(reply, request) {
-    if (reply.error) this.error = reply.error;
-    if (request?.do === "export") setText(this.parts.message, reply.message);
-    if (reply.view) {
-      const { view } = reply;
-      if (view.words !== this.view?.words) this.parts.words.value = view.words ?? "";
-      if (view.settings.cutoff !== this.view?.settings.cutoff) this.parts.cutoff.value = 100 * view.settings.cutoff;
-      this.view = view;
-      if (this.grid.set(view.grid, () => this.paint())) this.cursor = 0;
-      this.listing.set(view.listing.tiles, () => this.paint());
-      this.link.fetchThumbnails(this.grid.ids);
-      this.link.fetchThumbnails(this.listing.ids);
-      this.link.forgetThumbnailsExcept([...this.grid.ids, ...this.listing.ids]);
-      paintFrame(this.parts, view);
-    }
-    this.paint();
-  }
-
-  onPictures(request, urls, error) {
-    if (error) this.error = error;
-    if (request.do === "enlarge" && urls.size) {
-      if (this.largeUrl) URL.revokeObjectURL(this.largeUrl);
-      this.largeUrl = urls.get(request.picture);
-      if (this.enlarged?.id === request.picture) this.parts.large.src = this.largeUrl;
-    }
-    this.paint();
-  }
-
-  paint() {
-    const { parts, view, link, grid } = this;
-    const pending = link.pending();
-    const late = pending.some((request) => performance.now() - request.since > SLOW_MS && request.do !== "export");
-    const waiting = "Waiting for the kernel. If it has died, reload: every answer that reached it is saved.";
-    setText(parts.error, this.error || view?.failure || (late && !view?.indexing ? waiting : ""));
-    this.root.dataset.busy = pending.length > 0;
-    if (!view) return;
-
-    // A click shows at once. Pictures that a request is about to replace take no more clicks.
-    const answers = pending.filter((request) => request.do === "answer");
-    const unsaved = new Map(answers.map((request) => [request.picture, request.answer]));
-    const staysPut = (request) => request.do === "answer" && grid.ids.length > 1 && grid.ids.includes(request.picture);
-    grid.locked = pending.some((request) => !KEEPS_THE_GRID.includes(request.do) && !staysPut(request));
-    this.listing.locked = grid.locked || answers.length > 0;
-    const shared = { urls: link.urls, unsaved, cutoff: parts.cutoff.value / 100 };
-    grid.paint({ ...shared, cursor: this.usesKeys && grid.ids.length > 1 ? this.cursor : -1 });
-    this.listing.paint(shared);
-    parts.percent.value = `${parts.cutoff.value}%`;
-
-    const open = grid.tiles.filter((tile) => !tile.answer && !unsaved.has(tile.id)).length;
-    const single = grid.tiles.length === 1;
-    const which = single ? "It is" : open === grid.tiles.length ? "All are" : "The rest are";
-    const none = which === "All are" ? "None is relevant" : `${which} not relevant`;
-    setText(parts.restIrrelevant, open ? none : "Next");
-    setText(parts.restRelevant, open ? `${which} relevant` : "");
-    setText(parts.restSkip, open ? (single ? "Skip" : which === "All are" ? "Show others" : "Skip the rest") : "");
-    for (const button of [parts.restIrrelevant, parts.restRelevant, parts.restSkip]) {
-      button.setAttribute("aria-disabled", !grid.ready || !grid.tiles.length);
-    }
-    parts.undo.disabled = !view.canUndo && !answers.length;
-    parts.export.disabled = pending.some((request) => request.do === "export");
-  }
-
-  use(tile, name) {
-    if (this.grid.ids.includes(tile.id)) this.cursor = this.grid.ids.indexOf(tile.id);
-    if (name !== "enlarge") return this.send({ do: "answer", picture: tile.id, answer: name });
-    this.enlarged = tile;
-    this.parts.large.src = this.link.urls.get(tile.id) || "";
-    setText(this.parts.caption, tile.name);
-    this.parts.dialog.showModal();
-    this.parts.dialog.focus();
-    this.link.send({ do: "enlarge", picture: tile.id });
-  }
-
-  closeDialog(answer) {
-    if (answer) this.use(this.enlarged, answer);
-    this.parts.dialog.close();
-    this.root.focus({ preventScroll: true });
-  }
-
-  answerRest(answer) {
-    if (this.grid.ready && this.grid.tiles.length) this.send({ do: "rest", grid: this.grid.ids, answer });
-  }
-
-  async addExamples(files) {
-    for (const file of files) {
-      if (file.size > LARGEST_EXAMPLE) {
-        this.error = `${file.name}: an example may have at most ${LARGEST_EXAMPLE / 1e6} MB.`;
-        return this.paint();
-      }
-      // In parts, since a Jupyter server drops the connection on a message over 10 MB.
-      const content = await file.arrayBuffer();
-      for (let start = 0; start < content.byteLength; start += UPLOAD_PART) {
-        this.send({ do: "upload", start }, [content.slice(start, start + UPLOAD_PART)]);
-      }
-      this.send({ do: "example", name: file.name });
+  // From press to release nothing changes, so that a click means what the user saw on pressing.
+  holdStillUnderThePointer() {
+    let timer;
+    this.root.addEventListener("pointerdown", (event) => {
+      clearTimeout(timer);
+      if (event.button === 0 && !event.target.closest("select, input")) this.link.hold();
+      else this.link.release();
+    });
+    for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+      const later = () => (clearTimeout(timer), (timer = setTimeout(() => this.link.release(), 30))); // The click comes first.
+      window.addEventListener(type, later, { capture: type !== "blur", signal: this.listeners.signal });
     }
   }
 
-  // Returns whether the key was ours.
-  onKey(event) {
-    const key = event.key.toLowerCase();
-    if (event.target.matches("input, select") || event.altKey) return false;
-    if (event.ctrlKey || event.metaKey || (event.shiftKey && key === "enter")) return false;
-    if (event.target.matches("button, summary") && (key === "enter" || key === " ")) return false;
-    if (this.parts.dialog.open) {
-      if (!(key in ANSWER_KEYS || key === " " || key === "escape")) return false;
-      if (!event.repeat) this.closeDialog(ANSWER_KEYS[key]);
-      return true;
-    }
-    const { grid } = this;
-    const columns = getComputedStyle(grid.element).gridTemplateColumns.split(" ").length;
-    let move = { arrowleft: -1, arrowright: 1, arrowup: -columns, arrowdown: columns }[key];
-    if (!move && !(key in ANSWER_KEYS || key in REST_KEYS || key === " " || key === "u")) return false;
-    if (event.repeat && !move) return true; // A key that is held down must not answer picture after picture.
-    const tile = grid.ready && grid.tiles[this.cursor];
-    if (key === "u") this.send({ do: "undo" });
-    else if (key in REST_KEYS) this.answerRest(REST_KEYS[key]);
-    else if (key === " " && tile) this.use(tile, "enlarge");
-    else if (key in ANSWER_KEYS && tile) this.use(tile, ANSWER_KEYS[key]), (move = 1);
-    if (move && grid.tiles[this.cursor + move]) this.cursor += move;
-    this.usesKeys ||= Boolean(move);
+  refresh() {
+    if (this.view && !this.link.lost && !this.link.pending().length) this.link.send({ do: "refresh" });
+  }
+
+  // Says why, if the page cannot take a click or key now. `isSeen` is false for pictures that have just changed.
+  isRefused(isSeen = true) {
+    if (this.link.lost) this.notices.hint("That was not saved.");
+    else if (!this.view || !isSeen) this.notices.hint("Not taken, since the pictures were changing. Try again.");
+    return this.link.lost || !this.view || !isSeen;
+  }
+
+  // Sends what the user asked for. Returns whether it could.
+  change(request) {
+    if (this.isRefused()) return false;
+    this.notices.clear();
+    this.link.send({ turn: this.view.turn, ...request });
     this.paint();
     return true;
   }
 
-  listen() {
-    const { parts, root } = this;
-    const on = (element, type, act) => element.addEventListener(type, act);
-    const onClick = (element, act) => on(element, "click", (event) => event.detail > 1 || act(event));
-    const onSubmit = (form, act) => on(form, "submit", (event) => (event.preventDefault(), act(), focus()));
-    const focus = () => root.focus({ preventScroll: true });
-    const configure = (settings) => (this.send({ do: "configure", settings }), focus());
-    const list = (listing) => this.send({ do: "list", listing });
+  onReply(reply, request) {
+    this.notices.add("error", reply.error);
+    this.notices.add("message", reply.message);
+    if (request?.do === "enlarge" && request.picture === this.enlarged?.id && reply.pictures?.[request.picture]) {
+      this.parts.large.src = dataUrl(reply.pictures[request.picture]);
+    }
+    if (reply.view) this.show(reply.view, reply.undone ?? [request?.picture], Boolean(reply.undone));
+    this.paint();
+  }
 
-    on(root, "keydown", (event) => this.onKey(event) && (event.preventDefault(), event.stopPropagation()));
-    // After a mouse click on a button, Enter should mean "next", not press that button again.
-    on(root, "click", (e) => e.detail && !parts.dialog.open && document.activeElement.matches("button") && focus());
-    on(root, "focusin", (event) => root.contains(event.relatedTarget) || this.send({ do: "refresh" }));
-    on(root, "dragover", (event) => event.preventDefault());
-    on(root, "drop", (event) => (event.preventDefault(), this.addExamples([...event.dataTransfer.files])));
+  show(view, own, isUndo) {
+    const { parts, grid, listing } = this;
+    const hadFocus = document.activeElement.matches(".rf-tile") && this.root.contains(document.activeElement);
+    const turned = view.turn !== this.view?.turn;
+    if (view.words !== this.view?.words || turned) parts.words.value = view.words ?? "";
+    if (view.settings.cutoff !== this.view?.settings.cutoff) parts.cutoff.value = 100 * view.settings.cutoff;
+    if (turned && this.enlarged) this.closeEnlargement();
+    this.view = view;
+    const renewed = grid.set(view.grid, own);
+    const undone = isUndo ? grid.ids.findIndex((id) => own.includes(id)) : -1;
+    if (undone >= 0) grid.cursor = undone;
+    else if (renewed || turned) grid.cursor = this.nextOpen(-1);
+    listing.set(view.listing.tiles, own);
+    this.link.wantThumbnails(grid.ids, listing.ids);
+    this.paintFrame();
+    if (hadFocus) this.focusCursor(false);
+    if ((renewed || isUndo) && this.byKeys && this.active === grid) this.focusCursor(true);
+    setTimeout(() => this.paint(), SETTLE_MS + 5);
+    this.onView?.(view);
+  }
 
-    onClick(parts.restIrrelevant, () => this.answerRest("irrelevant"));
-    onClick(parts.restRelevant, () => this.answerRest("relevant"));
-    onClick(parts.restSkip, () => this.answerRest("skip"));
-    on(parts.undo, "click", () => this.send({ do: "undo" }));
-    onClick(parts.dialog, (event) => this.closeDialog(event.target.dataset.answer));
-    onClick(parts.example, () => parts.file.click());
-    on(parts.file, "change", () => (this.addExamples([...parts.file.files]), (parts.file.value = ""), focus()));
-    onSubmit(parts.wording, () => this.send({ do: "words", words: parts.words.value }));
+  get saving() {
+    const answers = this.link.pending((request) => request.do === "answer");
+    return new Map(answers.map((request) => [request.picture, request.answer]));
+  }
 
-    on(parts.searches, "change", () => (this.send({ do: "open", name: parts.searches.value }), focus()));
-    onClick(parts.new, () => ((parts.naming.hidden = !parts.naming.hidden), parts.name.focus()));
-    onSubmit(parts.naming, () => {
-      this.send({ do: "open", name: parts.name.value.trim() });
-      parts.naming.reset();
-      parts.naming.hidden = true;
-    });
-    on(parts.goal, "change", () => configure({ goal: parts.goal.value }));
-    on(parts.size, "change", () => configure({ grid: Number(parts.size.value) }));
-    on(parts.sampler, "change", () => {
-      // Only teaching consults the sampler, and asymmetric propagation needs each answer before its next pick.
-      const sampler = parts.sampler.value;
-      configure({ sampler, goal: "teach", ...(sampler.startsWith("asymmetric") && { grid: 1 }) });
-    });
+  paintFrame() {
+    if (this.view) paintFrame(this.parts, this.view);
+  }
 
-    for (const tab of parts.tabs.children) on(tab, "click", () => list({ tab: tab.dataset.tab, page: 0 }));
-    on(parts.previous, "click", () => list({ page: this.view.listing.page - 1 }));
-    on(parts.next, "click", () => list({ page: this.view.listing.page + 1 }));
-    on(parts.filter, "input", () => list({ filter: parts.filter.value, page: 0 }));
-    on(parts.cutoff, "input", () => this.paint());
-    on(parts.cutoff, "change", () => this.send({ do: "configure", settings: { cutoff: parts.cutoff.value / 100 } }));
-    on(parts.export, "click", (event) => event.detail > 1 && event.preventDefault());
-    onSubmit(parts.exporting, () =>
-      this.send({ do: "export", destination: parts.destination.value, copies: parts.copies.checked }),
-    );
+  paint() {
+    const { parts, view, link, grid, listing, saving } = this;
+    const pending = link.pending();
+    const exporting = pending.some((request) => request.do === "export");
+    const slow = pending.some((request) => request.turn >= 0 && performance.now() - request.since > SLOW_MS);
+    this.notices.set("status", link.lost && this.whenLost, view?.failure);
+    if (!link.lost && (exporting || slow)) this.notices.hint(exporting ? "Exporting…" : "Still working on that…");
+    else if (/…$/.test(this.notices.lines.hint[0])) this.notices.set("hint");
+    Object.assign(this.root.dataset, { busy: pending.length > 0, lost: link.lost });
+    if (!view) return;
+
+    // Pictures that a request is about to replace take no more answers.
+    const staysPut = (request) => request.do === "answer" && grid.ids.length > 1;
+    grid.locked = pending.some((request) => !KEEPS_THE_GRID.includes(request.do) && !staysPut(request));
+    listing.locked = pending.some((request) => CHANGES_THE_SEARCH.includes(request.do));
+    const hasKeys = this.surface === document || this.root.contains(document.activeElement);
+    for (const tiles of [grid, listing]) {
+      tiles.paint({ saving, cutoff: parts.cutoff.value / 100, showCursor: hasKeys && tiles === this.active });
+    }
+    parts.percent.value = `${parts.cutoff.value}%`;
+    paintRest(parts, grid.tiles.filter(({ id, answer }) => !answer && !saving.has(id)).length, grid.ids.length, grid.ready);
+    parts.undo.disabled = !view.canUndo && !saving.size;
+    parts.export.disabled = exporting;
+    if (this.enlarged) {
+      this.enlarged = [...grid.tiles, ...listing.tiles].find(({ id }) => id === this.enlarged.id) ?? this.enlarged;
+      paintEnlargement(parts, this.enlarged);
+    }
+  }
+
+  // The position of the first picture after this one that has no answer, or -1.
+  nextOpen(after) {
+    const { saving } = this;
+    const open = this.grid.tiles.flatMap(({ id, answer }, position) => (answer || saving.has(id) ? [] : [position]));
+    return open.find((position) => position > after) ?? open[0] ?? -1;
+  }
+
+  focus() {
+    this.root.focus({ preventScroll: true });
+  }
+
+  // The keys act on the tile that has the focus, and otherwise on the grid.
+  followFocus() {
+    const node = document.activeElement.closest(".rf-tile");
+    const tiles = [this.grid, this.listing].find(({ element }) => element.contains(node));
+    if (!this.enlarged) this.active = tiles ?? this.grid;
+    if (tiles) tiles.cursor = tiles.ids.indexOf(node.dataset.id);
+    this.paint();
+  }
+
+  focusCursor(scroll) {
+    const node = this.active.element.children[this.active.cursor];
+    if (!this.enlarged && !document.activeElement.matches(`${TEXT_BOXES}, dialog *`)) {
+      (node ?? this.root).focus({ preventScroll: true });
+    }
+    if (scroll) node?.scrollIntoView({ block: "nearest" });
+    this.paint();
+  }
+
+  move(step) {
+    const tiles = this.active;
+    const target = tiles.cursor < 0 ? (step < 0 ? tiles.ids.length - 1 : 0) : tiles.cursor + step;
+    if (tiles.tiles[target]) tiles.cursor = target;
+    if (this.enlarged) this.enlarge(tiles.tiles[tiles.cursor]);
+    this.focusCursor(true);
+  }
+
+  useCursor(name) {
+    const tiles = this.active;
+    const tile = tiles.tiles[tiles.cursor];
+    if (!tile) return this.isRefused(!tiles.locked) || this.notices.hint("Enter shows the next pictures.");
+    if (this.use(tiles, tile, name) && name !== "enlarge") this.moveOn();
+    this.byKeys = true;
+  }
+
+  moveOn() {
+    if (this.active === this.grid) this.grid.cursor = this.nextOpen(this.grid.cursor);
+    this.focusCursor(true);
+  }
+
+  // Gives a picture an answer, or enlarges it. Returns whether it could.
+  use(tiles, tile, name) {
+    if (this.isRefused(tiles.isSeen(tile))) return false;
+    tiles.cursor = tiles.ids.indexOf(tile.id);
+    this.byKeys = false;
+    if (name !== "enlarge") return this.change({ do: "answer", picture: tile.id, answer: name });
+    this.active = tiles;
+    this.enlarge(tile);
+    return true;
+  }
+
+  answerRest(answer) {
+    if (this.grid.tiles.length && !this.isRefused(this.grid.ready)) {
+      this.change({ do: "rest", grid: this.grid.ids, answer });
+    }
+  }
+
+  enlarge(tile) {
+    const { parts } = this;
+    this.enlarged = tile;
+    parts.large.src = this.link.urls.get(tile.id) || "";
+    if (!parts.dialog.open) parts.dialog.showModal();
+    parts.dialog.focus();
+    this.notices.raise();
+    if (!this.link.lost) this.link.send({ do: "enlarge", picture: tile.id });
+    this.paint();
+  }
+
+  closeEnlargement(answer) {
+    const { active, enlarged } = this;
+    if (answer && !this.change({ do: "answer", picture: enlarged.id, answer })) return;
+    this.enlarged = null;
+    this.parts.dialog.close();
+    this.active = active;
+    if (answer) this.moveOn();
+    else this.focusCursor(false);
   }
 
   close() {
     clearInterval(this.timer);
+    this.listeners.abort();
     this.link.close();
   }
 }
-
-function render({ model, el }) {
-  const root = el.appendChild(Object.assign(document.createElement("div"), { className: "rf", tabIndex: 0 }));
-  root.dataset.lmSuppressShortcuts = "true"; // Or JupyterLab takes Y, S and A for its own commands.
-  const page = new SearchPage(model, root);
-  if (model.get("whole_page")) {
-    document.documentElement.classList.add("rf-whole-page");
-    setTimeout(() => root.focus({ preventScroll: true }));
-  }
-  return () => page.close();
-}
-
-export default { render };

@@ -1,6 +1,6 @@
 // A grid of pictures with their answer buttons. File names only ever go into text nodes and attributes.
 
-// A click that lands sooner than this after the pictures moved was aimed at the old ones.
+// A press that comes sooner than this after a change was aimed at what was there before.
 const SETTLE_MS = 300;
 
 const ICONS = {
@@ -12,7 +12,7 @@ const ICONS = {
 const TITLES = { relevant: "Relevant", irrelevant: "Not relevant", skip: "Skip", enlarge: "Enlarge" };
 const icon = (name) => `<svg viewBox="0 0 16 16" aria-hidden="true"><path d="${ICONS[name]}"/></svg>`;
 const tool = (name) =>
-  `<button data-tool="${name}" title="${TITLES[name]}" aria-label="${TITLES[name]}">${icon(name)}</button>`;
+  `<button data-tool="${name}" tabindex="-1" title="${TITLES[name]}" aria-label="${TITLES[name]}">${icon(name)}</button>`;
 
 const TILE = `
   <img draggable="false" title="">
@@ -21,15 +21,17 @@ const TILE = `
   <div class="rf-tools">${Object.keys(ICONS).map(tool).join("")}</div>`;
 
 class Tiles {
-  // `onTool(tile, name)` is called for a button, or for a click on the picture with the answer it toggles to.
-  constructor(element, onTool) {
-    Object.assign(this, { element, tiles: [], locked: false, settling: false });
+  // `onTool(tiles, tile, name)` is called for a button, or for a click on a picture with the answer it turns to.
+  constructor(element, urls, onTool) {
+    Object.assign(this, { element, urls, tiles: [], cursor: -1, locked: false });
+    this.movedAt = new Map(); // id -> when the picture took the place of another
+    this.tickedAt = new Map(); // id -> when another window's tick arrived
     element.addEventListener("click", (event) => {
       const node = event.target.closest(".rf-tile");
-      if (!node || event.detail > 1 || !this.ready) return;
-      const toggled = node.dataset.answer === "relevant" ? "irrelevant" : "relevant";
+      if (!node || event.detail > 1) return;
       const tile = this.tiles.find(({ id }) => id === node.dataset.id);
-      onTool(tile, event.target.closest("[data-tool]")?.dataset.tool ?? toggled);
+      const seenRelevant = (node.dataset.saving || tile.answer) === "relevant" && !isRecent(this.tickedAt.get(tile.id));
+      onTool(this, tile, event.target.closest("[data-tool]")?.dataset.tool ?? (seenRelevant ? "irrelevant" : "relevant"));
     });
   }
 
@@ -37,21 +39,35 @@ class Tiles {
     return this.tiles.map(({ id }) => id);
   }
 
-  get ready() {
-    return !this.locked && !this.settling;
+  get columns() {
+    return getComputedStyle(this.element).gridTemplateColumns.split(" ").length;
   }
 
-  // Returns whether the pictures changed. `onSettled` is called when they take clicks again.
-  set(tiles, onSettled) {
-    const moved = tiles.map(({ id }) => id).join() !== this.ids.join();
+  // Whether the user can have seen this picture where it is now.
+  isSeen({ id }) {
+    return !this.locked && typeof this.urls.get(id) === "string" && !isRecent(this.movedAt.get(id));
+  }
+
+  get ready() {
+    return this.tiles.every((tile) => this.isSeen(tile));
+  }
+
+  // Returns whether the pictures changed. `own` are the ids whose answers this window has just changed.
+  set(tiles, own) {
+    const [before, now] = [this.tiles, performance.now()];
+    for (const [position, { id, answer }] of tiles.entries()) {
+      const old = before[position];
+      if (old && old.id !== id) this.movedAt.set(id, now);
+      else if (old && old.answer !== answer && !own.includes(id)) this.tickedAt.set(id, now);
+    }
+    const changed = tiles.map(({ id }) => id).join() !== this.ids.join();
     this.tiles = tiles;
-    if (!moved) return false;
-    const old = new Map([...this.element.children].map((node) => [node.dataset.id, node]));
-    this.element.replaceChildren(...tiles.map(({ id }) => old.get(id) ?? this.create(id)));
-    this.settling = old.size > 0;
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => ((this.settling = false), onSettled()), SETTLE_MS);
-    return true;
+    if (changed) {
+      const nodes = new Map([...this.element.children].map((node) => [node.dataset.id, node]));
+      this.element.replaceChildren(...tiles.map(({ id }) => nodes.get(id) ?? this.create(id)));
+      this.cursor = Math.min(this.cursor, tiles.length - 1);
+    }
+    return changed;
   }
 
   create(id) {
@@ -60,24 +76,28 @@ class Tiles {
     return node;
   }
 
-  paint({ urls, unsaved, cutoff, cursor }) {
+  // `saving` maps ids to answers that are on their way. Only an answer that is on disk gets its mark.
+  paint({ saving, cutoff, showCursor }) {
     this.element.classList.toggle("rf-locked", !this.ready);
     this.tiles.forEach((tile, position) => {
       const node = this.element.children[position];
       const [image, chance] = node.children;
-      const answer = unsaved.get(tile.id) ?? tile.answer ?? "";
-      const url = urls.get(tile.id);
-      if (url && image.src !== url) image.src = url;
-      image.title = tile.name;
+      const url = this.urls.get(tile.id);
+      if (url && !image.src) image.src = url;
+      image.title = captionOf(tile);
       image.alt = url === "" ? `${tile.name} cannot be read` : url ? tile.name : "";
-      const open = tile.probability !== null && (answer === "" || answer === "skip");
-      chance.textContent = tile.outside ? "not in folder" : open ? `${Math.floor(100 * tile.probability)}%` : "";
-      node.dataset.answer = answer;
+      const open = tile.probability !== null && (!tile.answer || tile.answer === "skip");
+      setText(chance, tile.outside ? "not in folder" : open ? `${Math.floor(100 * tile.probability)}%` : "");
+      Object.assign(node.dataset, { answer: tile.answer ?? "", saving: saving.get(tile.id) ?? "" });
+      node.tabIndex = position === Math.max(this.cursor, 0) ? 0 : -1; // One stop of the Tab key for all.
       node.classList.toggle("rf-predicted", open && tile.probability >= cutoff);
-      node.classList.toggle("rf-cursor", position === cursor);
+      node.classList.toggle("rf-cursor", showCursor && position === this.cursor);
       for (const button of node.querySelectorAll("[data-tool]:not([data-tool=enlarge])")) {
-        button.setAttribute("aria-pressed", button.dataset.tool === answer);
+        button.setAttribute("aria-pressed", button.dataset.tool === tile.answer);
       }
     });
   }
 }
+
+const isRecent = (time) => performance.now() - time < SETTLE_MS;
+const captionOf = ({ name, files }) => (files > 1 ? `${name} (${files} identical files)` : name);
