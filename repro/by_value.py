@@ -14,7 +14,7 @@ from typing import Any
 
 import cloudpickle
 
-from repro.sources import imported_inside, is_users
+from repro.sources import imported_inside, is_users, named_in_text
 
 _CACHED_FUNCTION = type(cache(len))
 _registering = threading.Lock()
@@ -45,6 +45,8 @@ class _Pickler(cloudpickle.Pickler):
                     return _cached, (value.__wrapped__, value.cache_parameters())
                 if isinstance(value, FunctionType) and (own := [*filter(is_users, imported_inside(value))]):
                     raise pickle.PicklingError(f"{value.__name__} imports {own[0]} inside its body.")
+                if isinstance(value, FunctionType) and (hidden := named_in_text(value)):
+                    raise pickle.PicklingError(f"{value.__name__} names {hidden[0]} inside a string.")
                 if name in sys.modules and name not in cloudpickle.list_registry_pickle_by_value():
                     cloudpickle.register_pickle_by_value(sys.modules[name])
                     self.registered.append(sys.modules[name])

@@ -61,7 +61,8 @@ class Table:
                 return work(db)
         except sqlite3.DatabaseError as error:
             if healed or getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF not in _DAMAGE:
-                raise OSError(f"Cannot use the cache file {self.file}: {error}") from error
+                advice = "Is its disk full or read-only? REPRO_CACHE moves the cache."
+                raise OSError(f"Cannot use the cache file {self.file}: {error}. {advice}") from error
         self.file.unlink(missing_ok=True)
         return self._run(work, healed=True)
 

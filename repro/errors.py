@@ -1,6 +1,7 @@
 """The error that users see."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, TypeVar
 
@@ -21,6 +22,16 @@ def worded(error: BaseException) -> str:
         cause = error.strerror or str(error)
         return f"{cause}: {error.filename}" if error.filename else cause
     return f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def blamed(culprit: str) -> Iterator[None]:
+    """Add to any error in the block whose code it came from. Its type and traceback stay."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(f"This was raised in {culprit}.")
+        raise
 
 
 def look_up(registry: Mapping[str, T], name: str, kind: str) -> T:

@@ -25,7 +25,7 @@ from repro import sources
 _DYNAMIC = {"__import__", "eval", "exec", "get_ipython", "globals", "input", "open", "vars"}
 _OUTSIDE = re.compile(
     r"(im)?read(?!y).*|(np|json_|torch_)?load.*|.*from_?(file|pretrained|txt)|open.*|(url|f)open|memmap"
-    r"|environ.*|getenv|import_module|modules|__globals__|_getframe|currentframe"
+    r"|argv|stdin|parse_(known_)?args|environ.*|getenv|import_module|modules|__globals__|_getframe|currentframe"
     r"|glob|rglob|listdir|iterdir|scandir|connect|create_model|pipeline|subprocess|requests"
 )
 _CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"}
@@ -145,7 +145,11 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
         members = (
             step.argval for step in steps if step.opname in ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
         )
-        if _DYNAMIC.intersection(names) or any(map(_OUTSIDE.fullmatch, members)):
+        if (
+            _DYNAMIC.intersection(names)
+            or sources.named_in_text(function)
+            or any(map(_OUTSIDE.fullmatch, members))
+        ):
             raise _NoSafeKey
         yield function.__code__
         yield {name: function.__globals__[name] for name in names if name in function.__globals__}

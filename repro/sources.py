@@ -3,6 +3,7 @@
 import ast
 import dis
 import hashlib
+import re
 import sys
 import sysconfig
 import time
@@ -100,6 +101,12 @@ def imported_inside(function: FunctionType) -> list[str]:
         for level, step in zip(steps, steps[2:], strict=False)
         if step.opname == "IMPORT_NAME"
     ]
+
+
+def named_in_text(function: FunctionType) -> list[str]:
+    """The globals that a function names inside strings, as in pandas' `query("row > @LIMIT")`."""
+    texts = (step.argval for step in instructions(function.__code__) if isinstance(step.argval, str))
+    return [name for text in texts for name in re.findall(r"@(\w+)", text) if name in function.__globals__]
 
 
 def _top_file(top: str) -> Path | None:

@@ -256,3 +256,34 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_command_line_is_never_answered_from_the_cache(monkeypatch):
+    mine = from_cell("import sys\ndef mine(x): return sys.argv[-1]")
+    for word in ("first", "second"):
+        monkeypatch.setattr(sys, "argv", ["script", word])
+        assert mapped(mine, jobs=1) == word
+
+
+def test_a_constant_that_only_a_pandas_query_names_counts():
+    cell = "import pandas\nLOW = 1\n"
+    cell += "def mine(x): return len(pandas.DataFrame({'a': [1, 3, 7]}).query('a > @LOW'))"
+    assert [mapped(from_cell(source)) for source in (cell, cell.replace("= 1", "= 5"))] == [2, 1]
+
+
+def test_a_sampler_with_a_memory_and_numpys_generator_gives_the_same_on_any_workers(monkeypatch, tmp_path):
+    mine = from_cell("""
+        import numpy as np
+        class Counting:
+            calls = 0
+            def __call__(self, state, count):
+                self.calls += 1
+                return np.random.choice(np.flatnonzero(state.available)[self.calls :], count, replace=False)
+        mine = Counting()
+    """)
+    found = []
+    for jobs in (1, 2):
+        monkeypatch.setenv("REPRO_CACHE", str(tmp_path / str(jobs)))
+        with workers(jobs):
+            found.append(simulate("digits", methods={"mine": mine}, features="pixels", queries_per_class=3))
+    assert found[0].equals(found[1])

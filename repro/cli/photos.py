@@ -11,7 +11,7 @@ from repro.errors import ReproError, worded
 
 Folder = Annotated[Path, typer.Argument(help="A folder of photos. Nothing is written into it.")]
 Features = Annotated[
-    str | None, typer.Option(help="Default: dinov2 where the deep extra is installed, else classic.")
+    str | None, typer.Option(help="Default: the search's; else dinov2 if installed, else classic.")
 ]
 Jobs = Annotated[int, typer.Option(help="Cores to use; -1 for all.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler whose workers can read the folder.")]
@@ -79,12 +79,13 @@ def label(
     folder: Folder,
     csv: Annotated[Path, typer.Option(help="A table with the columns path and label (yes, no or skip).")],
     search: Annotated[str, typer.Option(help="The search to add them to. It is made if it is new.")],
+    features: Features = None,
 ) -> None:
     """Add the labels of a CSV file to a saved search. If one row is bad, nothing is saved."""
     from repro.library.labelling import label_from_table
 
     _prepare_for_photos()
-    print(label_from_table(folder, csv, search))
+    print(label_from_table(folder, csv, search, features))
 
 
 def export(
@@ -95,10 +96,12 @@ def export(
     folder: Annotated[Path | None, typer.Option(help="The photos. Default: the search's own folder.")] = None,
     cutoff: Annotated[float | None, typer.Option(min=0, max=1, help="Default: the search's own.")] = None,
     copies: Annotated[bool, typer.Option(help="Copy the pictures, besides listing them.")] = True,
+    features: Features = None,
 ) -> None:
     """Write a search's confirmed and predicted pictures into a new folder, as the page's Export does."""
     from repro import library
     from repro.library.opening import existing_search
+    from repro.library.ranking import taught_results
     from repro.library.replay import lost_note
 
     _prepare_for_photos()
@@ -106,10 +109,12 @@ def export(
     if folder is None and not saved.home:
         where = saved.settings.get("folder", "of this search")
         raise ReproError(f"There is no folder {where}. Say where the photos are with --folder.")
-    photos = library.PhotoSearch(folder, saved.name)
+    photos = library.PhotoSearch(folder, saved.name, features)
     if photos.lost:
         print(lost_note(photos.lost), file=sys.stderr)
-    print(library.export(photos, out, copies, cutoff).summary())
+    elsewhere = saved.home not in (None, photos.place)
+    results = taught_results(photos, cutoff) if elsewhere else photos.results(cutoff)
+    print(library.export(photos, out, copies, results).summary())
 
 
 def searches() -> None:

@@ -34,7 +34,9 @@ def from_arrays(X: Any, labels: Any, class_names: Any = None, name: str = "matri
         classes: dict[str, Any] = {"labels": members.argmax(axis=1), "class_names": names}
     else:
         classes = {"keywords": dict(zip(names, members.T, strict=True))}
-    vectors = {key: array for key, array in arrays.items() if array.ndim == 2}
+    vectors = {
+        key: arrays[key] for key in sorted(arrays, key="X".__ne__) if arrays[key].ndim == 2
+    }  # X first.
     stacks = [a for a in arrays.values() if a.dtype == np.uint8 and a.ndim > 2 and a.shape[3:] in ((), (3,))]
     if stacks:
         return Collection.from_pixels(name, stacks[0], vectors=vectors, **classes)
@@ -49,7 +51,7 @@ def load_npz(file: Path) -> Collection:
         with np.load(file.expanduser()) as archive:
             arrays = dict(archive)
     except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-        hint = " Save text with .astype(str)." if "Object arrays" in str(error) else ""
+        hint = ". Save text with .astype(str)." if "Object arrays" in str(error) else ""
         raise ReproError(f"Cannot read {file}: {error}{hint}") from None
     if not (key := next((key for key in ("labels", "y") if key in arrays), None)):
         raise ReproError(f"{file} needs an array named labels. It has: {', '.join(arrays) or 'none'}.")

@@ -89,7 +89,8 @@ def class_table(labels: Any) -> "pd.DataFrame":
     except (TypeError, ValueError) as error:
         raise ReproError(f"Labels must be a class per row, or a table of booleans ({error}).") from None
     if table.isna().any(axis=None):
-        raise ReproError(f"Row {table.isna().any(axis=1).idxmax()} has a missing label.")
+        hint = " For several labels to a row, give a table of booleans." * (table.shape[1] > 1)
+        raise ReproError(f"Row {table.isna().any(axis=1).idxmax()} has a missing label.{hint}")
     is_binary = table.isin([0, 1]).all(axis=None)
     if table.shape[1] == 1 and not (is_binary and isinstance(labels, Mapping | pd.DataFrame)):
         return pd.get_dummies(table.iloc[:, 0], dtype=bool)

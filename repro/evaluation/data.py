@@ -53,6 +53,8 @@ def named(methods: Any) -> Mapping[str, Any]:
 def long_table(keys: pd.DataFrame, measured: list[pd.DataFrame]) -> pd.DataFrame:
     """From a column per metric to `metric` and `value`. An undefined value gets no row."""
     wide = pd.concat(measured, ignore_index=True)
+    if wide.isna().all(axis=None):
+        raise ReproError(f"The metrics gave nothing but NaN: {', '.join(map(str, wide))}.")
     rows, columns = np.nonzero(wide.notna().to_numpy())
     table = keys.take(rows).reset_index(drop=True)
     return table.assign(metric=wide.columns.take(columns), value=wide.to_numpy(float)[rows, columns])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from repro.errors import ReproError
+from repro.errors import ReproError, blamed
 
 
 def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float:
@@ -72,7 +72,8 @@ class Metrics:
                 zip(self._scopes, precision_at(relevant, scores, [*self._scopes.values()]), strict=True)
             )
         for name, (function, wants_search) in self._functions.items():
-            value = function(relevant.copy(), scores.copy(), **(context if wants_search else {}))
+            with blamed(f"the metric {name}, which gets booleans and real-valued scores"):
+                value = function(relevant.copy(), scores.copy(), **(context if wants_search else {}))
             try:
                 found |= {
                     k: float(v) for k, v in (value if isinstance(value, Mapping) else {name: value}).items()

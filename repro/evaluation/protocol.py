@@ -1,6 +1,9 @@
 """The protocol of Niu, Cheng and Lu (Section IV-B): a simulated user answers a search, round by round."""
 
+import copy
+import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,7 +61,7 @@ class Protocol:
             (self.errors <= luck) & (luck < self.errors + self.skips),
         )
         half = self._half(classes, number, query) if self.held_out else np.empty(0, int)
-        search = method.search(pool, self.k, random_state=self.seed + query, held_out=half)
+        search = _fresh(method).search(pool, self.k, random_state=self.seed + query, held_out=half)
 
         def answer(rows: Sequence[int]) -> None:
             for row in rows:
@@ -92,7 +95,10 @@ def play_all(
     if (pool := _last_pool.get(pool_key)) is None:
         forget_pool()
         pool = _last_pool[pool_key] = Pool(matrix, pool_key[1])
-    lines = [line for query in queries for line in protocol.play(method, pool, classes, *query)]
+    lines: list[dict] = []
+    for number, query in queries:
+        with _shared_generators_seeded(protocol.seed + query):
+            lines += protocol.play(method, pool, classes, number, query)
     names = list(dict.fromkeys(name for line in lines for name in line))
     return names, np.array([[line.get(name, np.nan) for name in names] for line in lines])
 
@@ -100,3 +106,24 @@ def play_all(
 def forget_pool() -> None:
     """Free the pool that `play_all` kept."""
     _last_pool.clear()
+
+
+def _fresh(method: Method) -> Method:
+    """A sampler that is an object with a memory must start each search as the user gave it."""
+    try:
+        return copy.deepcopy(method)
+    except TypeError:  # It holds a lock or a connection.
+        return method
+
+
+@contextmanager
+def _shared_generators_seeded(seed: int) -> Iterator[None]:
+    """Makes `np.random.choice` and its like give the same on any worker, and restores them afterwards."""
+    before = np.random.get_state(), random.getstate()  # noqa: NPY002
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(before[0])  # noqa: NPY002
+        random.setstate(before[1])

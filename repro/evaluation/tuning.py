@@ -43,6 +43,10 @@ def tune(
         protocol: Arguments of `simulate`. Give those of the reported run, so that its queries are left out.
     """
     method = Method.of(method)
+    if single := [
+        name for name, values in candidates.items() if isinstance(values, str) or not np.iterable(values)
+    ]:
+        raise ReproError(f"Give a list of candidates for {single[0]}, not {candidates[single[0]]!r}.")
     grid = [
         method.with_options(**dict(zip(candidates, c, strict=True))) for c in product(*candidates.values())
     ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from repro.errors import ReproError, look_up, whole_number
+from repro.errors import ReproError, blamed, look_up, whole_number
 from repro.feedback.evidence import Answer, Evidence, Example, Prior
 from repro.feedback.matrix import checked, dense
 from repro.feedback.pool import Pool
@@ -117,7 +117,8 @@ class Search:
                 return []
             sampler = self._sampler if any(state.evidence.relevant) or state.prior is not None else varied
             # A state of its own, which the sampler may scribble on.
-            picks = sampler(replace(state, available=state.available.copy()), count)
+            with blamed(f"the sampler {name_of(sampler)}, which gets a state and a count"):
+                picks = sampler(replace(state, available=state.available.copy()), count)
             return self._checked_picks(picks, count, name_of(sampler))
 
     @property

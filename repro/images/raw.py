@@ -1,7 +1,7 @@
 """Camera RAW files, by the preview that the camera put inside."""
 
 import io
-from typing import IO, BinaryIO, cast
+from typing import IO
 
 from PIL import ExifTags, Image
 
@@ -39,7 +39,7 @@ def read_raw(file: IO[bytes], side: int | None) -> Image.Image | None:
     file.seek(0)
     with rawpy.RawPy() as raw:
         try:
-            raw.open_buffer(cast(BinaryIO, file))
+            raw.open_buffer(file)  # type: ignore[arg-type]
         except rawpy.LibRawFileUnsupportedError:
             return None
         try:

@@ -11,6 +11,7 @@ from repro.datasets.collection import content_id
 from repro.datasets.folder import EXPORT_MARK, printable
 from repro.errors import ReproError
 from repro.library.photo_search import PhotoSearch
+from repro.library.results import Results
 from repro.storage import atomic
 
 TABLE = "results.csv"
@@ -34,16 +35,19 @@ class Exported(NamedTuple):
 
 
 def export(
-    photos: PhotoSearch, destination: str | os.PathLike[str], copies: bool = True, cutoff: float | None = None
+    photos: PhotoSearch,
+    destination: str | os.PathLike[str],
+    copies: bool = True,
+    results: Results | None = None,
 ) -> Exported:
     """Write `results.csv`, and the originals under `confirmed/` and `predicted/`, into a new folder.
 
     The folder is made in `destination`, and named after the search. Since it is always new, nothing is
     overwritten, and no picture that has been rejected since lingers from an earlier export. Every file has a
-    row, and identical files share one copy. `cutoff` is by default the search's own.
+    row, and identical files share one copy. `results` are by default the search's present ones.
     """
     photos.refresh()
-    results, gallery = photos.results(cutoff), photos.gallery
+    results, gallery = results or photos.results(), photos.gallery
     assert gallery is not None
     groups = {"confirmed": results.confirmed, "predicted": results.predicted}
     if not any(map(len, groups.values())):

@@ -39,7 +39,7 @@ def index_steps(folder: Folder, store: VectorStore) -> Iterator[Progress]:
         # The clock starts with the first result, to leave out starting the workers and loading a model.
         first = first or (time.monotonic(), done)
         elapsed, left = time.monotonic() - first[0], None
-        if elapsed > _SECONDS_TO_ESTIMATE:
+        if elapsed > _SECONDS_TO_ESTIMATE and done < len(names):
             left = duration(elapsed * (len(names) - done) / (done - first[1]))
         yield Progress(done, len(names), left)
 

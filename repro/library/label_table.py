@@ -95,7 +95,7 @@ def _body(text: str, table: Path) -> tuple[list[tuple[int, list[str]]], int, int
                 return body, len(header), files[0], labels[0]
     for delimiter in _DELIMITERS:  # With no header, a file and then its label.
         for _, cells in islice(_records(text, delimiter, table), 1):
-            if len(cells) > 1 and "." in cells[0] and LABELS.get(_label_key(cells[1])):
+            if len(cells) > 1 and Path(cells[0].strip()).suffix.lower() in PICTURE_SUFFIXES:
                 return list(_records(text, delimiter, table)), 2, 0, 1
     found = (
         f"It starts with: {printable(text.strip().splitlines()[0][:80])}" if text.strip() else "It is empty."

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from repro.datasets.folder import Folder, printable
 from repro.errors import ReproError
+from repro.features.store import VectorStore
 from repro.feedback.search import check_label_count
 from repro.library.label_table import LabelRow, read_labels
 from repro.library.log import Judgment
@@ -18,9 +19,10 @@ _PROBLEMS_SHOWN = 10
 _COPIES_AT_ONCE = 256
 
 
-def label_from_table(root: Path, table: Path, search: str) -> str:
+def label_from_table(root: Path, table: Path, search: str, features: str | None = None) -> str:
     """Save the labels as one step, and say what was done. Only the labelled files are read."""
     saved, (rows, problems), folder = SavedSearch(search).read(), read_labels(table), Folder(root)
+    features = VectorStore(features).name if features else None
     finder, files = _FileFinder(folder), {}
     for row in rows:
         try:
@@ -45,13 +47,16 @@ def label_from_table(root: Path, table: Path, search: str) -> str:
         for id_, small in thumbnails.of(originals).items():
             saved.keep_copy(id_, ".jpg", small)
     if changed:
-        saved.note_use(str(folder.root), features_for(saved), answers)
+        saved.note_use(str(folder.root), features or features_for(saved), answers)
         saved.add_step(changed, names)
+    if features and saved.settings.get("features") != features:
+        saved.configure({"features": features})
 
     counts = Counter(changed.values())
     lines = [
         f"Saved to the {'new ' * is_new}search {saved.name!r}: {counts['relevant']:,} relevant,"
         f" {counts['irrelevant']:,} not relevant, {counts['skip']:,} skipped."
+        f" Its features are {features_for(saved)}."
     ]
     others = {
         "Earlier answers replaced": replaced,

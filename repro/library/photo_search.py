@@ -9,6 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from PIL import Image
 
 from repro.datasets.reading import READ_SIDE
@@ -181,9 +182,15 @@ class PhotoSearch:
             self.grid = [self.gallery.collection.ids[row] for row in rows]
 
     def results(self, cutoff: float | None = None) -> Results:
-        """The ranking, divided at the cut-off. With nothing relevant to go on, nothing is predicted."""
-        check_setting("cutoff", cutoff := self.settings["cutoff"] if cutoff is None else cutoff)
-        return Results.of(self.search, cutoff if self.started else math.inf)
+        """The ranking, divided at the cut-off."""
+        search = self.search
+        labels = np.zeros(len(search.pool), np.int8)
+        labels[list(search.labels)] = np.where(list(search.labels.values()), 1, -1)
+        return Results.of(labels, search.scores, search.probabilities, self.cutoff(cutoff))
+
+    def cutoff(self, given: float | None = None) -> float:
+        """The given cut-off, or the search's own. With nothing relevant to go on, nothing can pass it."""
+        return (self.settings["cutoff"] if given is None else given) if self.started else math.inf
 
     def name_of(self, id_: str) -> str:
         """The picture's path below the folder or, if it is not there, the name that it last had."""

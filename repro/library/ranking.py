@@ -4,8 +4,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from repro.datasets.collection import Collection, content_id
 from repro.datasets.folder import Folder, printable
 from repro.datasets.reading import READ_SIDE
@@ -16,7 +14,9 @@ from repro.library.gallery import Gallery, open_folder
 from repro.library.indexing import default_features, index_folder
 from repro.library.log import Judgment
 from repro.library.opening import existing_search, features_for
+from repro.library.photo_search import PhotoSearch
 from repro.library.replay import Replay, lost_note
+from repro.library.results import Results
 from repro.library.saved import SavedSearch
 
 
@@ -56,14 +56,21 @@ def ranked(
         replay.add_file(file)
     if saved and (lost := replay.add_saved(saved)):
         print(lost_note(lost), file=sys.stderr)
-    chances = replay.chances(answers, words, pictures)
-    labels = np.array(
-        [{"relevant": 1, "irrelevant": -1}.get(answers.get(id_, ""), 0) for id_ in pictures.ids]
-    )
-    chances[labels != 0] = labels[labels != 0] > 0
-    files = folder.copies()
-    order = np.lexsort((-chances, -labels))
-    return [(name, float(chances[row])) for row in order for name in files[pictures.ids[row]]]
+    results, files = replay.results(answers, words, pictures), folder.copies()
+    known = {"relevant": 1.0, "irrelevant": 0.0}
+    return [
+        (name, known.get(answers.get(pictures.ids[row], ""), float(results.probabilities[row])))
+        for row in results.ranking
+        for name in files[pictures.ids[row]]
+    ]
+
+
+def taught_results(photos: PhotoSearch, cutoff: float | None) -> Results:
+    """The results for a folder other than the search's own, with the scores that `ranked` gives them."""
+    assert photos.gallery is not None
+    replay = Replay(_taught_on(photos.saved, photos.indexer.folder, photos.indexer.store))
+    replay.add_saved(photos.saved)
+    return replay.results(photos.answers, photos.words, photos.gallery.collection, photos.cutoff(cutoff))
 
 
 def _taught_on(saved: SavedSearch, ranked_folder: Folder, store: VectorStore) -> Gallery:

@@ -13,6 +13,7 @@ from repro.feedback import Search
 from repro.images import load_image
 from repro.library.gallery import Gallery
 from repro.library.log import Judgment
+from repro.library.results import Results
 from repro.library.saved import SavedSearch
 
 
@@ -46,11 +47,19 @@ class Replay:
             self._outside.update((id_, rows[[number]]) for number, id_ in enumerate(found))
         return [id_ for id_ in copies if id_ not in found]
 
-    def chances(self, answers: Mapping[str, Judgment], words: str, pictures: Collection) -> np.ndarray:
-        """The chance that each of any pictures is relevant. None of them affects another's."""
+    def results(
+        self, answers: Mapping[str, Judgment], words: str, pictures: Collection, cutoff: float = 0.5
+    ) -> Results:
+        """The results for any pictures. None of them affects another's score."""
         index, search = self.gallery.index, self.search(answers, words)
         rows = index.matrix if pictures.ids == self.gallery.collection.ids else index.vectors(pictures)
-        return search.predict_proba(rows, rows @ index.store.text_vector(words) if words else None)[:, 1]
+        prior = rows @ index.store.text_vector(words) if words else None
+        labels = np.array(
+            [{"relevant": 1, "irrelevant": -1}.get(answers.get(id_, ""), 0) for id_ in pictures.ids]
+        )
+        return Results.of(
+            labels, search.decision_function(rows, prior), search.predict_proba(rows, prior)[:, 1], cutoff
+        )
 
     def search(
         self, answers: Mapping[str, Judgment], words: str = "", sampler: str = "exact", goal: str = "teach"

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from repro.feedback import Search
-
 
 class Results(NamedTuple):
     """Rows of the gallery, best first, and one probability and score per row of it."""
@@ -18,12 +16,14 @@ class Results(NamedTuple):
     scores: np.ndarray
 
     @classmethod
-    def of(cls, search: Search, cutoff: float) -> "Results":
-        """The present state of a search."""
-        ranking, probabilities, labels = search.ranking(), search.probabilities, list(search.labels.values())
-        confirmed, rest = ranking[: sum(labels)], ranking[sum(labels) : len(ranking) - labels.count(False)]
+    def of(
+        cls, labels: np.ndarray, scores: np.ndarray, probabilities: np.ndarray, cutoff: float
+    ) -> "Results":
+        """From each row's label (1, -1, or 0 for none), score and probability."""
+        ranking = np.lexsort((-scores, -labels))
+        rest = ranking[labels[ranking] == 0]
         above = probabilities[rest] >= cutoff
-        return cls(ranking, confirmed, rest[above], rest[~above], probabilities, search.scores)
+        return cls(ranking, ranking[labels[ranking] > 0], rest[above], rest[~above], probabilities, scores)
 
     @property
     def wrong(self) -> float:

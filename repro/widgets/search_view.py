@@ -26,6 +26,7 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
     searches = sorted(by_folder.values(), key=lambda saved: (folded(saved.name), saved.folder))
     shown = {
         "name": printable(photos.saved.name),
+        "isSaved": photos.saved.exists,
         "bookmark": photos.saved.bookmark,
         "window": photos.window.id,
         "searches": [[saved.bookmark.key, printable(saved.name)] for saved in searches],

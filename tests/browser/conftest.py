@@ -96,7 +96,7 @@ class Widget:
 
         self.part("destination").fill(str(destination))
         self.grid.nth(11).get_by_label("Relevant", exact=True).click()
-        self.part("export").click()
+        self.press("e", "Enter")
         expect(self.part("message")).to_contain_text("Exported")
         confirmed = [name for name, mark in zip(first, self.marks(), strict=True) if mark == "relevant"]
         assert first[11] in confirmed

@@ -110,6 +110,16 @@ def test_a_taught_searchs_score_depends_on_no_other_file(repro, folder, make_fol
         assert alone == pytest.approx({name: among_all[name] for name in alone}, abs=1e-4)
 
 
+def test_an_export_from_another_folder_agrees_with_rank(repro, folder, make_folder, tmp_path):
+    PhotoSearch(folder, "cats").add_example(folder / "cat/00.jpg")
+    other = make_folder("other", range(20, 24))
+    repro("export", "cats", "--folder", other, "--out", "out", "--cutoff", 0)
+    table = rows((tmp_path / "out/cats/results.csv").read_text("utf-8-sig"))[1:]
+    ranking = rows(repro("rank", other, "--search", "cats"))[1:]
+    assert [row[0] for row in table] == [row[0] for row in ranking]
+    assert [float(row[3]) for row in table] == pytest.approx([float(row[1]) for row in ranking], abs=1e-5)
+
+
 def test_rank_on_the_searchs_own_folder_gives_the_pages_probabilities(repro, folder):
     photos = PhotoSearch(folder, "s")
     photos.answer({photos.grid[0]: "relevant", photos.grid[1]: "irrelevant"})

@@ -68,6 +68,7 @@ def test_a_table_as_people_save_it(label, content):
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("path,label,answer\ncat/00.jpg,yes,no\n", "both a 'label' and a 'answer'"),
         ("path,score\ncat/00.jpg,1\n", "needs a column"),
+        ("cat/00.jpg,yse\n", "Line 1: the label 'yse'"),
         ("path,label\n", "holds no labels"),
         ("", "It is empty"),
     ],

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from repro.errors import blamed
 from repro.feedback.matrix import vectors
 from repro.feedback.rankers.one_class import one_class_scores
 from repro.feedback.state import State
@@ -24,9 +25,12 @@ class EstimatorRanker:
         if not state.evidence.has_both_classes:
             return one_class_scores(state, X)
         labelled, relevant = vectors(state.X, state.evidence.items), np.array(state.evidence.relevant)
-        model = fit_copy(self.estimator, labelled.astype(state.X.dtype), relevant, state.seed)
         rows = state.X if X is None else X
-        return getattr(model, self.response)(rows) if self.response else relevance_scores(model, rows)
+        with blamed(
+            f"the ranker {self.__name__}, on {relevant.sum()} relevant and {(~relevant).sum()} other labels"
+        ):
+            model = fit_copy(self.estimator, labelled.astype(state.X.dtype), relevant, state.seed)
+            return getattr(model, self.response)(rows) if self.response else relevance_scores(model, rows)
 
 
 def fboost(state: State, X: Any = None) -> np.ndarray:

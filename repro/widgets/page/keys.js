@@ -7,8 +7,11 @@ const TEXT_BOXES = "input:not([type=range], [type=checkbox])";
 // Returns whether the key was ours.
 function onKey(page, event) {
   const [key, { target }] = [event.key.toLowerCase(), event];
-  if (event.altKey || event.ctrlKey || event.metaKey || page.parts.asking.open) return false;
+  if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return false;
   if (event.shiftKey && key === "enter") return false; // It runs a notebook's cell.
+  // JupyterLab keeps Enter from submitting a form.
+  if (key === "enter" && target.matches(TEXT_BOXES)) return event.repeat || target.form?.requestSubmit(), true;
+  if (page.parts.asking.open) return false;
   if (target.matches(TEXT_BOXES)) return key === "escape" && (page.focus(), true);
   // A control that was reached with Tab keeps the keys that work it.
   if (target.matches("button, summary, select, input") && (key === "enter" || key === " ")) return false;

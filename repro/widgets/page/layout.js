@@ -143,7 +143,8 @@ function paintFrame(parts, view) {
   setOptions(parts.sampler, same(view.samplers), settings.sampler);
   setOptions(parts.size, sizes.map((size) => [size, size === 1 ? "one by one" : `${size} at once`]), settings.grid);
   parts.goal.title = view.goals[settings.goal];
-  setText(parts.about, `${plural(view.pictures, "picture")} · ${view.features} features · ${view.folder}`);
+  const state = view.isSaved ? "" : "A new search · ";
+  setText(parts.about, `${state}${plural(view.pictures, "picture")} · ${view.features} features · ${view.folder}`);
 
   parts.indexing.hidden = !indexing;
   parts.about.hidden = Boolean(indexing);
