@@ -9,7 +9,7 @@ BIN := $(VENV)/bin
 demo paper: $(VENV)/.has-base
 	$(BIN)/repro reproduce --profile $@
 
-extended: $(VENV)/.has-deep
+extended: $(VENV)/.has-deep $(VENV)/.has-rivals
 	$(BIN)/repro reproduce --profile $@
 
 find: $(VENV)/.has-base

@@ -6,7 +6,7 @@ from repro.evaluation.method import Method
 from repro.evaluation.metrics import average_precision, precision_at, precision_at_recalls
 from repro.evaluation.protocol import answers_first, nearest
 from repro.evaluation.simulation import simulate
-from repro.evaluation.tuning import kernel_width, tune
+from repro.evaluation.tuning import chosen_values, kernel_width, tune, tune_in_turn
 from repro.evaluation.verdicts import Claim, Comparison, judge
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Method",
     "answers_first",
     "average_precision",
+    "chosen_values",
     "compare",
     "cross_validate",
     "interval",
@@ -26,4 +27,5 @@ __all__ = [
     "precision_at_recalls",
     "simulate",
     "tune",
+    "tune_in_turn",
 ]

@@ -1,14 +1,16 @@
 """A feedback method: all that decides what is asked and how the pool is ranked."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from repro.errors import ReproError, look_up
 from repro.feedback.rankers import as_ranker
 from repro.feedback.samplers import as_sampler
 from repro.feedback.search import GOALS, Search
-from repro.feedback.state import Sampler, is_one_by_one, ranker_of
+from repro.feedback.state import Sampler, is_one_by_one, name_of, ranker_of
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Method:
         options: Keyword arguments of the sampler.
         goal: "teach" asks the sampler; "collect" shows the ranker's best rows.
         batch_size: The papers' samplers see a refitted SVM after this many labels. By default once a round.
+        second_looks: Whether it asks again about what `Search.doubtful` names. Each look costs a label.
     """
 
     sampler: str | Sampler = "exact"
@@ -30,6 +33,7 @@ class Method:
     options: Mapping[str, Any] = field(default_factory=dict)
     goal: str = "teach"
     batch_size: int | None = None
+    second_looks: bool = False
 
     def __post_init__(self) -> None:
         as_ranker(self._ranker)
@@ -44,14 +48,25 @@ class Method:
         return method if isinstance(method, Method) else cls(method)
 
     def with_options(self, **options: Any) -> "Method":
-        """A copy with some options changed. `ranker__NAME` is a parameter of a scikit-learn ranker."""
+        """A copy with some options changed. `ranker__NAME` is a parameter of the ranker."""
         ranker = self.ranker
-        if own := {key: options.pop(key) for key in list(options) if key.startswith("ranker__")}:
+        names = [key for key in options if key.startswith("ranker__")]
+        if own := {key.removeprefix("ranker__"): options.pop(key) for key in names}:
             from sklearn.base import clone
 
-            if not hasattr(self._ranker, "set_params"):
-                raise ReproError(f"{next(iter(own))} needs a scikit-learn estimator as the ranker.")
-            ranker = clone(self._ranker).set_params(**{k.removeprefix("ranker__"): v for k, v in own.items()})
+            if hasattr(self._ranker, "set_params"):
+                ranker = clone(self._ranker).set_params(**own)
+            else:
+                function: Any = as_ranker(self._ranker)
+                if isinstance(function, partial) and not function.args:
+                    function, own = function.func, function.keywords | own
+                ranker = partial(function, **own)
+                try:
+                    inspect.signature(ranker)
+                except ValueError:
+                    raise ReproError(
+                        f"The ranker {name_of(ranker)} does not take {', '.join(own)}."
+                    ) from None
         return replace(self, ranker=ranker, options={**self.options, **options})
 
     def search(self, X: Any, k: int = 10, **settings: Any) -> Search:

@@ -13,7 +13,7 @@ from repro.evaluation.method import Method
 from repro.evaluation.metrics import Metrics
 from repro.feedback.matrix import smallest
 from repro.feedback.pool import Pool
-from repro.feedback.search import Search
+from repro.feedback.search import SECOND_LOOKS, Search
 
 PICTURES = ("all", "unlabelled", "answers first")
 
@@ -55,7 +55,7 @@ class Protocol:
         relevant = classes[:, number]
         # The mistakes belong to rows, so that every method meets the same ones. The query is not among them.
         luck = np.random.default_rng([self.seed, query]).random(len(pool))
-        luck[query] = 1
+        luck[query], later_luck = 1, np.random.default_rng([self.seed, query, 2])
         says, skips = (
             relevant ^ (luck < self.errors),
             (self.errors <= luck) & (luck < self.errors + self.skips),
@@ -72,7 +72,10 @@ class Protocol:
         answer(self.start(distances, relevant.copy(), self.k))
         for round_ in range(self.rounds + 1):
             for count in method.picks_per_round(self.k) if round_ else ():
-                answer(search.suggest(count))
+                again = search.doubtful(min(count, SECOND_LOOKS)) if method.second_looks else []
+                for row in again:  # A new look is a new chance to err.
+                    search.label(row, relevant[row] ^ (later_luck.random() * (1 - self.skips) < self.errors))
+                answer(search.suggest(count - len(again)))
             for pictures in self.pictures:
                 scores = answers_first(search) if pictures == "answers first" else search.scores
                 unlabelled = search.state.available if pictures == "unlabelled" else slice(None)

@@ -63,6 +63,29 @@ def tune(
     return grid[int(scored.groupby("method", sort=False)["value"].mean().round(10).idxmax())]
 
 
+def tune_in_turn(
+    X: Any, labels: Any, method: Any, candidates: Mapping[str, Sequence[Any]], **arguments: Any
+) -> Method:
+    """`tune` one option after the other, which costs the sum of their candidates and not the product."""
+    method = Method.of(method)
+    for option, values in candidates.items():
+        method = tune(X, labels, method, {option: values}, **arguments)
+    return method
+
+
+def chosen_values(method: Method, candidates: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
+    """For each option: the value that `method` has, the range tried, and whether that ends at the value."""
+    ranker = getattr(method.ranker, "keywords", None) or getattr(method.ranker, "__dict__", {})
+    found = {**method.options, **{f"ranker__{name}": value for name, value in ranker.items()}}
+    lines = []
+    for option, values in candidates.items():
+        ends = () if isinstance(values[0], bool | str) else (min(values), max(values))
+        tried = " to ".join(f"{end:.3g}" for end in ends) or ", ".join(map(str, values))
+        value = found[option]
+        lines.append({"setting": option, "value": value, "tried": tried, "at an end": value in ends})
+    return lines
+
+
 def kernel_width(
     X: Any, labels: Any, *, rows: int = 1500, queries_per_class: int = 10, seed: int = 0
 ) -> float:

@@ -14,7 +14,10 @@ A claim is a set of comparisons, and says in which range each paired difference 
 inside that range, and **refuted** when it lies wholly outside. A claim **holds** when enough of its
 comparisons are supported: all of them, unless the paper gives a count. It **does not hold** when so many
 are refuted that the rest cannot be enough. Otherwise it is **inconclusive**. Intervals are not widened
-for the number of comparisons."""
+for the number of comparisons.
+
+The papers leave choices open, and the `extended` profile makes each of them in other ways too. A claim that
+holds with one such choice and does not hold with another **depends on the reconstruction**."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 Any scikit-learn transformer will do. One with `partial_fit` sees every row, and any other a sample.
 """
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -47,6 +47,17 @@ class DeviationCut:
         # A column that varies only by rounding has no outliers.
         varies = self._scaler.scale_ > 1e-6 * np.abs(self._scaler.mean_) + 1e-30
         return sparse.csr_array(scores * ((np.abs(scores) >= self.deviations) & varies))
+
+
+class Uncut(DeviationCut):
+    """The same scores with none set to zero, for every `step`-th column, since all are too many."""
+
+    def __init__(self, step: int = 8) -> None:
+        super().__init__(0)
+        self.step = step
+
+    def transform(self, raw: np.ndarray) -> Any:
+        return np.ascontiguousarray(self._scaler.transform(raw)[:, :: self.step])
 
 
 class Whitening:

@@ -6,14 +6,14 @@ from scipy.special import expit
 from repro.feedback.calibration_weights import HIDDEN, OUTPUT
 from repro.feedback.gaussian_process import GaussianProcess
 
-CHECKED_LABELS = 512  # Leaving each label out in turn costs the cube of this.
+DESCRIBED_LABELS = 512
 
 
 def chances(process: GaussianProcess, mean: np.ndarray) -> np.ndarray:
     """A logistic curve in the `mean`, whose place and slope depend on how this search has gone so far.
 
     The same mean is worth more when the labels predict each other badly, since relevant rows then hide at
-    low means, and when most answers are yes. `calibration.ipynb` fits the small network that weighs this.
+    low means, and when most answers are yes. `constants.ipynb` fits the small network that weighs this.
     """
     shift, slope = curve(describe(process), np.array(HIDDEN), np.array(OUTPUT))
     return expit(shift + slope * (mean.astype(float) + 0.5))
@@ -21,7 +21,8 @@ def chances(process: GaussianProcess, mean: np.ndarray) -> np.ndarray:
 
 def describe(process: GaussianProcess) -> np.ndarray:
     """A constant and eight numbers about a search. Each is held to the range that the fit has seen."""
-    signs, predicted = process.factor.leave_one_out(CHECKED_LABELS)
+    predicted, _ = process.factor.leave_one_out(DESCRIBED_LABELS)
+    signs = process.factor.evidence[:DESCRIBED_LABELS].signs
     positives, negatives = predicted[signs > 0], predicted[signs < 0]
     return np.array(
         [

@@ -1,4 +1,4 @@
-"""Written by `calibration.ipynb`."""
+"""Written by `constants.ipynb`."""
 
 HIDDEN = [
     [-1.105, -0.03, 1.186, -0.963, -1.21, -1.383],

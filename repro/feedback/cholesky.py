@@ -8,6 +8,9 @@ from scipy.linalg import solve_triangular
 
 from repro.feedback.evidence import Evidence, Item
 
+CHECKED_LABELS = 2048
+"""The first so many labels can be left out in turn. That costs the square of this, in time and memory."""
+
 _PANEL = 64
 
 
@@ -37,6 +40,7 @@ class LabelFactor:
         self.evidence = Evidence()
         self.standardized_residuals = np.zeros(0)
         self.room = np.zeros((0, 0))  # L is its upper left corner.
+        self._inverse = np.zeros((0, 0))  # likewise, for the checked labels
 
     @property
     def L(self) -> np.ndarray:
@@ -53,6 +57,9 @@ class LabelFactor:
         """Add the further labels of `evidence`, given each one's y - prior mean."""
         if len(evidence) > len(self.room):
             self.room = np.pad(self.L, (0, len(evidence) - len(self.evidence) + 64))
+            self._inverse = np.pad(
+                self._inverse, (0, max(0, min(len(self.room), CHECKED_LABELS) - len(self._inverse)))
+            )
         for start in range(0, len(residuals), _PANEL):
             done = len(self.evidence)
             longer = evidence[: done + _PANEL] if done + _PANEL < len(evidence) else evidence
@@ -61,7 +68,11 @@ class LabelFactor:
             remaining = covariance[:, done:] - left @ left.T + self._noise * np.eye(len(left))
             corner = np.linalg.cholesky(remaining)
             errors = residuals[start : start + _PANEL] - left @ self.standardized_residuals
-            errors = np.linalg.solve(corner, errors)
+            corner_inverse = np.tril(np.linalg.inv(corner))
+            errors = corner_inverse @ errors
+            if (stop := min(len(longer), CHECKED_LABELS)) > done:
+                rows = np.hstack([-corner_inverse @ left @ self._inverse[:done, :done], corner_inverse])
+                self._inverse[done:stop, :stop] = rows[: stop - done, :stop]
             self.room[done : len(longer), : len(longer)] = np.hstack([left, corner])
             self.evidence, self.standardized_residuals = (
                 longer,
@@ -78,12 +89,22 @@ class LabelFactor:
             solved[part] = np.linalg.solve(self.room[part, part], remainder)
         return solved
 
-    def dual_weights(self) -> np.ndarray:
-        """(K + noise I)^-1 (y - prior mean): how much each label's kernel adds to the mean."""
-        return solve_triangular(self.L, self.standardized_residuals, lower=True, trans="T")
+    def dual_weights(self, corrections: np.ndarray) -> np.ndarray:
+        """(K + noise I)^-1 (y + corrections - prior mean): how much each label's kernel adds to the mean."""
+        residuals = self.standardized_residuals + self.standardized(corrections)
+        return solve_triangular(self.L, residuals, lower=True, trans="T")
 
-    def leave_one_out(self, limit: int) -> tuple[np.ndarray, np.ndarray]:
-        """The first `limit` labels, and each one's mean given the others: y_j - [K^-1 r]_j / [K^-1]_jj."""
-        signs = self.evidence[:limit].signs
-        inverse = self.solve(np.eye(len(signs)))
-        return signs, signs - self.standardized_residuals[:limit] @ inverse / np.square(inverse).sum(axis=0)
+    def standardized(self, corrections: np.ndarray) -> np.ndarray:
+        """What adding these to the first labels adds to `standardized_residuals`."""
+        return self.solve(np.pad(corrections, (0, len(self.evidence) - len(corrections))))
+
+    def leave_one_out(self, count: int, corrections: Any = 0) -> tuple[np.ndarray, np.ndarray]:
+        """For the first `count` labels, each one's mean and deviation given the others, once corrected.
+
+        These are y_j - [K^-1 r]_j / [K^-1]_jj and [K^-1]_jj^-1/2, with r = y - prior mean.
+        """
+        signs = self.evidence[: min(count, CHECKED_LABELS)].signs
+        inverse, corrections = self._inverse[: len(signs), : len(signs)], corrections + 0 * signs
+        residuals = self.standardized_residuals[: len(signs)] + inverse @ corrections
+        precisions = np.einsum("ij,ij->j", inverse, inverse)
+        return signs + corrections - residuals @ inverse / precisions, precisions**-0.5

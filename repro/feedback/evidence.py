@@ -104,3 +104,11 @@ class Evidence:
         if self[:length] == other[:length]:
             return length
         return next(i for i in range(length) if self[i : i + 1] != other[i : i + 1])
+
+
+def repeated_labels(answers: Iterable[Answer]) -> dict[Item, tuple[bool, ...]]:
+    """The labels of each item that has had several since it was last skipped."""
+    labels: dict[Item, tuple[bool, ...]] = {}
+    for item, relevant in answers:
+        labels[item] = () if relevant is None else (*labels.get(item, ()), relevant)
+    return {item: each for item, each in labels.items() if len(each) > 1}

@@ -65,12 +65,21 @@ class GaussianProcess:
             raise
         return self
 
-    def mean_at(self, X: Any) -> np.ndarray:
-        """The posterior mean at rows from outside the pool."""
+    def corrected_mean(self, corrections: np.ndarray) -> np.ndarray:
+        """The mean, had `corrections` been added to the first labels. Settled rows stay as they are."""
+        mean = self.mean.copy()
+        if corrections.any():
+            mean[self.active] += self.factor.standardized(corrections).astype(mean.dtype) @ self._columns(
+                self._done
+            )
+        return mean
+
+    def mean_at(self, X: Any, corrections: np.ndarray) -> np.ndarray:
+        """The same at rows from outside the pool."""
         if not self._done:
             return np.full(X.shape[0], self._prior_mean)
         return self._prior_mean + self.kernel.expansion(
-            self.factor.evidence.items, self.factor.dual_weights(), X
+            self.factor.evidence.items, self.factor.dual_weights(corrections), X
         )
 
     def covariance(self, rows: Sequence[int], prior: np.ndarray | None = None) -> np.ndarray:

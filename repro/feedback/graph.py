@@ -3,11 +3,8 @@
 import numpy as np
 from scipy import linalg, sparse
 
-ANCHORS = 1024
 ROWS_PER_ANCHOR = 8
 LINK_WEIGHTS = np.array([6, 3, 2], np.float32) / 11  # to the nearest, second and third anchor
-COMPONENTS = 64
-DIFFUSION_TIME = 40
 
 
 class AnchorGraph:
@@ -17,9 +14,9 @@ class AnchorGraph:
     eigenvectors, damped by exp(-time (1 - eigenvalue) / 2), then brought to unit length.
     """
 
-    def __init__(self, sample: np.ndarray) -> None:
+    def __init__(self, sample: np.ndarray, anchors: int, components: int, time: float) -> None:
         """`sample` holds unit vectors in random order."""
-        self._anchors = sample[: np.clip(len(sample) // ROWS_PER_ANCHOR, len(LINK_WEIGHTS), ANCHORS)]
+        self._anchors = sample[: np.clip(len(sample) // ROWS_PER_ANCHOR, len(LINK_WEIGHTS), anchors)]
         for _ in range(2):  # Steps of k-means; more change nothing that shows in the results.
             members = self._links(sample, np.ones(1, np.float32))
             counts = members.sum(axis=0)[:, None]
@@ -32,8 +29,8 @@ class AnchorGraph:
         walk = ((links.T @ links).toarray() - np.outer(degrees, degrees) / degrees.sum()) / np.outer(
             root, root
         )
-        values, axes = linalg.eigh(walk, subset_by_index=(max(0, len(walk) - COMPONENTS), len(walk) - 1))
-        self._coordinates = axes / root[:, None] * np.exp(DIFFUSION_TIME * (values - values.max()) / 2)
+        values, axes = linalg.eigh(walk, subset_by_index=(max(0, len(walk) - components), len(walk) - 1))
+        self._coordinates = axes / root[:, None] * np.exp(time * (values - values.max()) / 2)
 
     def __call__(self, points: np.ndarray) -> np.ndarray:
         coordinates = self._links(points, LINK_WEIGHTS) @ self._coordinates

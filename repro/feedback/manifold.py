@@ -10,9 +10,8 @@ from repro.feedback.evidence import Example, Item, split_items
 from repro.feedback.graph import AnchorGraph
 from repro.feedback.matrix import blocks, sample_rows, vectors
 from repro.feedback.normalizer import Normalizer
+from repro.feedback.settings import ExactSettings
 
-GRAPH_SHARE = 0.05
-DECAY = 2.0  # per median distance
 GRAPH_SAMPLE = 16384
 
 UNIT = 4000
@@ -31,22 +30,23 @@ class Points(NamedTuple):
 
 
 class ManifoldKernel:
-    """k = (1 - g) (1 + DECAY d / 16)^-16 + g (graph coordinates' product), with d in median distances.
+    """k = (1 - g) (1 + decay d / 16)^-16 + g (graph coordinates' product), with d in median distances.
 
-    The first term is close to exp(-DECAY d), and g is `GRAPH_SHARE`.
+    The first term is close to exp(-decay d), and g is the graph's share.
     """
 
     dtype = np.dtype(np.float32)
 
-    def __init__(self, matrix: Any) -> None:
-        self._matrix, self.normalize = matrix, Normalizer(matrix)
+    def __init__(self, matrix: Any, settings: ExactSettings) -> None:
+        self._matrix, self.normalize = matrix, Normalizer(matrix, settings.bias)
+        self._share, self._decay = settings.graph_share, settings.decay
         sample = self.normalize(matrix[sample_rows(len(self), GRAPH_SAMPLE)])
-        self._graph = AnchorGraph(sample)
+        self._graph = AnchorGraph(sample, settings.anchors, settings.components, settings.diffusion_time)
         self.median_distance, nearest = _typical_distances(sample[:512])
         # Near-identical: well inside the usual gap to a neighbour. In many dimensions no pair comes within a
         # tenth of the median by chance, which still finds the bursts in a pool that is mostly bursts.
         tiny = np.clip(nearest / 2 / self.median_distance, 0.1 * min(1, sample.shape[1] / 64), 0.25)
-        self.near_identical = (1 - GRAPH_SHARE) * np.exp(-DECAY * tiny) + GRAPH_SHARE * 0.9
+        self.near_identical = (1 - self._share) * np.exp(-self._decay * tiny) + self._share * 0.9
 
         self._examples: dict[Example, Points] = {}
         parts = self.embed(matrix[:1])
@@ -102,13 +102,13 @@ class ManifoldKernel:
         values += some.squared_lengths[:, None]
         values += others.squared_lengths[rows]
         np.sqrt(np.abs(values, out=values), out=values)
-        values *= np.float32(DECAY / 16 / UNIT / self.median_distance)
+        values *= np.float32(self._decay / 16 / UNIT / self.median_distance)
         values += 1
         for _ in range(4):
             values *= values
-        np.divide(np.float32(1 - GRAPH_SHARE), values, out=values)
+        np.divide(np.float32(1 - self._share), values, out=values)
         linked = products(some.graph.astype(np.float32), others.graph, rows)
-        linked *= np.float32(GRAPH_SHARE / UNIT**2)
+        linked *= np.float32(self._share / UNIT**2)
         values += linked
         return values
 

@@ -9,7 +9,6 @@ from repro.feedback.matrix import sample_rows, without_outliers
 
 SAMPLE = 4096
 SPARSE_COMPONENTS = 256
-BIAS = 0.5
 STRAY_NEGATIVES = 1e-4
 
 
@@ -19,11 +18,12 @@ class Normalizer:
     1. Features that are not negative are mostly counts and shares, whose noise grows with their size. Their
        square root is taken, which evens that out.
     2. The rows are centred, and scaled so that a typical one has length 1.
-    3. A constant coordinate is added. It keeps apart rows that lie in one direction from the centre.
+    3. The constant coordinate `bias` is added. It keeps apart rows that lie in one direction from the centre.
     4. Each row is divided by its length.
     """
 
-    def __init__(self, matrix: Any) -> None:
+    def __init__(self, matrix: Any, bias: float) -> None:
+        self._bias = bias
         sample = without_outliers(matrix[sample_rows(matrix.shape[0], SAMPLE)])
         values = sample.data if sparse.issparse(sample) else sample
         # Rounding errors and a few faulty cells must not decide this for the whole matrix.
@@ -48,7 +48,7 @@ class Normalizer:
         rows = self._root(rows)
         if self._components is not None:
             rows = rows[:, self._columns] @ self._components
-        points = np.full((len(rows), rows.shape[1] + 1), BIAS, np.float32)
+        points = np.full((len(rows), rows.shape[1] + 1), self._bias, np.float32)
         points[:, :-1] = np.clip((rows - self._centre) / self._radius, -1e15, 1e15)
         points /= np.sqrt(np.einsum("ij,ij->i", points, points))[:, None]
         return points

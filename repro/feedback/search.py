@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from repro.errors import ReproError, blamed, look_up, whole_number
-from repro.feedback.evidence import Answer, Evidence, Example, Prior
+from repro.feedback.evidence import Answer, Evidence, Example, Prior, repeated_labels
 from repro.feedback.matrix import checked, dense
 from repro.feedback.pool import Pool
 from repro.feedback.rankers import as_ranker, exact
@@ -22,6 +22,7 @@ GOALS = {
     "teach": "ask what improves the ranking most",
     "collect": "show what is likeliest to be relevant",
 }
+SECOND_LOOKS = 4  # at a time
 MOST_LABELS = 20_000  # Their covariance takes 3 GB.
 
 
@@ -121,6 +122,15 @@ class Search:
                 picks = sampler(replace(state, available=state.available.copy()), count)
             return self._checked_picks(picks, count, name_of(sampler))
 
+    def doubtful(self, count: int = SECOND_LOOKS) -> list[int]:
+        """Up to `count` labelled rows that the other labels speak against, with the likeliest slip first.
+
+        Label such a row again, either way. One that is confirmed is believed from then on, and none is
+        offered after its third label.
+        """
+        with self._lock:
+            return exact.doubtful(self.state)[: whole_number("count", count)]
+
     @property
     def scores(self) -> np.ndarray:
         """One per row, from every label so far; higher is more relevant."""
@@ -187,7 +197,13 @@ class Search:
                 answers, available = self.answers, self._askable.copy()
                 available[[item for item, _ in answers if isinstance(item, int)]] = False
                 prior = next((step for step in reversed(self._history) if isinstance(step, Prior)), None)
-                settings = (self._batch_size, self._seed, self._ranker, self._memory)
+                settings = (
+                    self._batch_size,
+                    self._seed,
+                    self._ranker,
+                    self._memory,
+                    repeated_labels(answers),
+                )
                 self._state = State(self.pool, Evidence.of(answers), prior, available, *settings)
             return self._state
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from repro.feedback.evidence import Evidence, Item, Prior
-from repro.feedback.pool import Pool
+from repro.feedback.pool import Pool, remembered
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,6 +28,7 @@ class State:
         pool: The feature matrix, with its kernels.
         evidence: The labels so far.
         available: For each row, whether it may be asked about.
+        repeated: For each item that was labelled more than once, all of its labels in order.
     """
 
     pool: Pool
@@ -38,6 +39,7 @@ class State:
     seed: int
     ranker: Ranker
     memory: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)  # outlives this moment
+    repeated: dict[Item, tuple[bool, ...]] = field(default_factory=dict)
 
     @property
     def X(self) -> Any:
@@ -66,13 +68,11 @@ class State:
 
     def remember(self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
         """The result of `compute`, kept under `name` for as long as `key` stays equal."""
-        if name not in self.memory or self.memory[name][0] != key:
-            self.memory[name] = key, compute()
-        return self.memory[name][1]
+        return remembered(self.memory, name, key, compute)
 
     def fitted(self, model: Callable[["State"], T]) -> T:
         """`model(self)`, computed once for these labels."""
-        return self.remember(model, (self.evidence, self.prior), lambda: model(self))
+        return self.remember(model, (self.evidence, self.prior, self.repeated), lambda: model(self))
 
     def through_batch(self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]) -> T:
         """From `start()`, apply `step(value, item, relevant)` for each label since the last refit.

@@ -50,8 +50,12 @@ class Log:
     def answers(self) -> dict[str, Judgment]:
         """Each picture's last answer, in the order in which the pictures were first answered."""
         if self._answers is None:
-            self._answers = {id_: said for step in self.steps.values() for id_, said in step.answers.items()}
+            self._answers = dict(self.history())
         return self._answers
+
+    def history(self) -> list[tuple[str, Judgment]]:
+        """Every answer that was not undone, in order. A picture may have several."""
+        return [pair for step in self.steps.values() for pair in step.answers.items()]
 
     def words(self) -> str:
         """The words that the search starts from, if any."""

@@ -78,7 +78,7 @@ class PhotoSearch:
             self._replay = Replay(self.gallery)
         self.lost = self._replay.add_saved(self.saved)
         self._search = self._replay.search(
-            self.answers, self.words, self.settings["sampler"], self.settings["goal"]
+            self.saved.history(), self.words, self.settings["sampler"], self.settings["goal"]
         )
         self.grid = [id_ for id_ in self.grid if id_ in self.gallery.row_of]
         if not self.grid:
@@ -180,6 +180,10 @@ class PhotoSearch:
         if self.gallery is not None:
             rows = self.search.suggest(self.settings["grid"])
             self.grid = [self.gallery.collection.ids[row] for row in rows]
+
+    def doubtful(self) -> list[str]:
+        """The few pictures whose answers are most worth a second look. Answer them again, either way."""
+        return [self._ready().collection.ids[row] for row in self.search.doubtful()]
 
     def results(self, cutoff: float | None = None) -> Results:
         """The ranking, divided at the cut-off."""

@@ -42,8 +42,9 @@ def ranked(
     answers = _given(like, "relevant") | _given(unlike, "irrelevant")
     if both := [file for file in like if answers[content_id(file)] != "relevant"]:
         raise ReproError(f"{both[0]} is given both as --like and as --unlike.")
+    history = [*(saved.history() if saved else []), *answers.items()]
+    answers = dict(history)
     if saved:
-        answers = saved.answers() | answers
         words = words or (saved.words() if store.feature.text else "")
     if not words and "relevant" not in answers.values():
         raise ReproError("Say what to look for: --like, --text, or a --search that has a relevant picture.")
@@ -56,7 +57,7 @@ def ranked(
         replay.add_file(file)
     if saved and (lost := replay.add_saved(saved)):
         print(lost_note(lost), file=sys.stderr)
-    results, files = replay.results(answers, words, pictures), folder.copies()
+    results, files = replay.results(history, words, pictures), folder.copies()
     known = {"relevant": 1.0, "irrelevant": 0.0}
     return [
         (name, known.get(answers.get(pictures.ids[row], ""), float(results.probabilities[row])))
@@ -70,7 +71,9 @@ def taught_results(photos: PhotoSearch, cutoff: float | None) -> Results:
     assert photos.gallery is not None
     replay = Replay(_taught_on(photos.saved, photos.indexer.folder, photos.indexer.store))
     replay.add_saved(photos.saved)
-    return replay.results(photos.answers, photos.words, photos.gallery.collection, photos.cutoff(cutoff))
+    return replay.results(
+        photos.saved.history(), photos.words, photos.gallery.collection, photos.cutoff(cutoff)
+    )
 
 
 def _taught_on(saved: SavedSearch, ranked_folder: Folder, store: VectorStore) -> Gallery:

@@ -1,7 +1,7 @@
 """Tell a `Search` about answers on pictures, wherever those pictures are now."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,9 @@ from repro.library.gallery import Gallery
 from repro.library.log import Judgment
 from repro.library.results import Results
 from repro.library.saved import SavedSearch
+
+History = Sequence[tuple[str, Judgment]]
+"""Pictures with their answers, in order."""
 
 
 class Replay:
@@ -47,22 +50,21 @@ class Replay:
             self._outside.update((id_, rows[[number]]) for number, id_ in enumerate(found))
         return [id_ for id_ in copies if id_ not in found]
 
-    def results(
-        self, answers: Mapping[str, Judgment], words: str, pictures: Collection, cutoff: float = 0.5
-    ) -> Results:
+    def results(self, answers: History, words: str, pictures: Collection, cutoff: float = 0.5) -> Results:
         """The results for any pictures. None of them affects another's score."""
         index, search = self.gallery.index, self.search(answers, words)
         rows = index.matrix if pictures.ids == self.gallery.collection.ids else index.vectors(pictures)
         prior = rows @ index.store.text_vector(words) if words else None
+        last = dict(answers)
         labels = np.array(
-            [{"relevant": 1, "irrelevant": -1}.get(answers.get(id_, ""), 0) for id_ in pictures.ids]
+            [{"relevant": 1, "irrelevant": -1}.get(last.get(id_, ""), 0) for id_ in pictures.ids]
         )
         return Results.of(
             labels, search.decision_function(rows, prior), search.predict_proba(rows, prior)[:, 1], cutoff
         )
 
     def search(
-        self, answers: Mapping[str, Judgment], words: str = "", sampler: str = "exact", goal: str = "teach"
+        self, answers: History, words: str = "", sampler: str = "exact", goal: str = "teach"
     ) -> Search:
         """The search after exactly these answers. It recomputes only what differs from the last call."""
         if (sampler, goal) not in self._searches:
@@ -73,14 +75,15 @@ class Replay:
             if words not in self._priors:
                 self._priors = {words: self.gallery.index.similarity(words)}
             search.add_prior(self._priors[words])
-        for id_, answer in answers.items():
+        last = dict(answers)
+        for id_, answer in answers:
             row = self.gallery.row_of.get(id_)
             if row is not None and answer == "skip":
                 search.skip(row)
             elif row is not None:
                 search.label(row, answer == "relevant")
-            elif answer != "skip" and id_ in self._outside:
-                search.add_example(self._outside[id_], answer == "relevant")
+            elif id_ in self._outside and (final := last.pop(id_, "skip")) != "skip":
+                search.add_example(self._outside[id_], final == "relevant")  # Once, since it has no row.
         return search
 
 

@@ -14,7 +14,8 @@ from repro.evaluation.verdicts import Claim, judge
 from repro.parallel import use_workers
 from repro.reporting.parameters import as_list, assignments
 from repro.reporting.runner import DONE, NOTEBOOKS, execute
-from repro.reporting.tables import Table, verdict_table
+from repro.reporting.tables import Table
+from repro.reporting.verdicts import verdict_table
 from repro.storage import atomic
 
 DEMO_NOTICE = "DEMO DATA: not a reproduction of the paper's result."
@@ -78,13 +79,17 @@ class Run:
         claims: Sequence[Claim],
         printed: Sequence[Claim],
         variations: Mapping[str, Sequence[Claim]],
+        resized: Mapping[str, Sequence[Claim]],
     ) -> Table:
-        """Judge a notebook's claims, also under each variation, and write them for the report."""
-        cases = {"as reported": judge(claims, printed)} | {
-            key: judge(each) for key, each in variations.items()
-        }
-        self.save_raw(f"{name}_claims", pd.concat(rows.assign(choice=key) for key, rows in cases.items()))
-        return self.save_table(f"{name}_verdicts", *verdict_table(cases["as reported"]))
+        """Judge a notebook's claims, and write them for the report.
+
+        `variations` are the same claims under other reconstructions, and `resized` on more or less data.
+        """
+        cases = [judge(claims, printed).assign(choice="as reported", kind="reported")]
+        for kind, others in (("reconstruction", variations), ("data", resized)):
+            cases += [judge(each).assign(choice=choice, kind=kind) for choice, each in others.items()]
+        self.save_raw(f"{name}_claims", judged := pd.concat(cases))
+        return self.save_table(f"{name}_verdicts", *verdict_table(judged))
 
     def save_figure(self, name: str, figure: Any) -> None:
         """Write the figure as PNG and PDF."""

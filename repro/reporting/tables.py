@@ -112,29 +112,3 @@ def marks(cells: pd.DataFrame, group: Any) -> pd.Series:
 def printed_numbers(paper: str) -> pd.DataFrame:
     """The tables that a paper prints, from `papers/howe.csv` or `papers/niu.csv` beside the notebooks."""
     return pd.read_csv(shipped("notebooks") / "papers" / f"{paper}.csv")
-
-
-def verdict_table(judged: pd.DataFrame) -> tuple[pd.DataFrame, Table]:
-    """From the comparisons that `judge` gives, a row per claim: as cells, and laid out."""
-    lines = []
-    for claim, rows in judged.groupby("claim", sort=False):
-        deciding, count = rows[rows["deciding"]], rows["outcome"].value_counts()
-        first, tally = (
-            rows.iloc[0],
-            ", ".join(f"{count.get(o, 0)} {o}" for o in ("supported", "refuted", "open")),
-        )
-        digits = {"precision": "+.3f", "points of % area": "+.1f"}.get(first["unit"], ".2f")
-        patterns = ("{comparison}: {value:#} [{low:#}, {high:#}]", "; paper {paper:#}")
-        detail = formatted(deciding, *(pattern.replace("#", digits) for pattern in patterns)).iloc[0]
-        lines.append(
-            (claim, *first[["text", "verdict", "source"]], f"{tally}; needs {first['needed']}", detail)
-        )
-    cells = pd.DataFrame(
-        lines, columns=["claim", "text", "verdict", "paper's evidence", "ours", "deciding comparison"]
-    )
-    view = cells.set_index("claim")
-    caption = (
-        "H: Howe, in points of % area or as a ratio of times. N: Niu, Cheng and Lu, in precision. The"
-        " deciding comparison is the weakest one that the claim needs, with our 95% interval."
-    )
-    return cells, Table(view, caption, view.eq(view["verdict"], axis=0))

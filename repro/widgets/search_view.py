@@ -67,6 +67,8 @@ def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter:
         named = ((id_, name) for id_ in ids for name in reversed(gallery.files[id_]))
         found_as = {id_: name for id_, name in named if wanted in folded(name)}
         items = list(found_as)
+    elif tab == "doubtful":
+        items = photos.doubtful()
     elif tab == "confirmed":
         items = results.confirmed
     else:  # The confirmed ones would soon fill the first pages, where nothing would then ever move.
@@ -95,6 +97,7 @@ def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
     return {
         "confirmed": len(results.confirmed),
         "predicted": len(results.predicted),
+        "doubtful": len(photos.doubtful()),
         "wrong": round(results.wrong),
         "missed": round(results.missed),
         "cue": stop_cue(photos, results)._asdict() if photos.started else None,

@@ -18,6 +18,7 @@ from repro.evaluation import (
     precision_at,
     precision_at_recalls,
 )
+from repro.reporting import Run
 
 rankings = st.lists(st.tuples(st.booleans(), st.integers(0, 3)), max_size=5).map(
     lambda rest: [(True, 1), *rest]
@@ -110,3 +111,20 @@ def test_compare_pairs_by_query_whatever_the_order():
         compare(results, "a", "c")
     with pytest.raises(ReproError, match="same queries"):
         compare(results.assign(query=range(240)), "a", "b")
+
+
+def test_a_verdict_that_another_reconstruction_reverses_says_so(tmp_path):
+    def claim(low, high):
+        return [Claim("N1", "text", "source", [Comparison("a − b", Estimate((low + high) / 2, low, high))])]
+
+    holds, fails, unsure = claim(1, 2), claim(-2, -1), claim(-1, 1)
+    for variations, resized, expected in [
+        ({"narrow": unsure}, {"more queries": fails}, "holds"),
+        (
+            {"narrow": unsure, "wide": fails},
+            {},
+            "depends on the reconstruction (with ours: holds. It does not hold with: wide)",
+        ),
+    ]:
+        table = Run(out=tmp_path).save_verdicts("n", holds, [], variations, resized)
+        assert table.view.loc["N1", "verdict"] == expected

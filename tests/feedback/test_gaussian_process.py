@@ -35,10 +35,8 @@ def test_updates_equal_the_textbook_formula(name, clusters):
 def test_manifold_kernel_equals_its_formula_in_floats(width):
     kernel = Pool(np.random.default_rng(width).normal(size=(301, width))).manifold
     places, graph = (part / manifold.UNIT for part in kernel._points[:2])
-    distances = (
-        np.linalg.norm(places[:, None] - places, axis=2) * manifold.DECAY / 16 / kernel.median_distance
-    )
-    expected = (1 - manifold.GRAPH_SHARE) * (1 + distances) ** -16.0 + manifold.GRAPH_SHARE * graph @ graph.T
+    distances = np.linalg.norm(places[:, None] - places, axis=2) * 2 / 16 / kernel.median_distance
+    expected = (1 - 0.05) * (1 + distances) ** -16.0 + 0.05 * graph @ graph.T
     found = kernel.between(range(301), range(301))
     np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(found.diagonal(), 1, atol=1e-3)
@@ -90,11 +88,13 @@ def test_settling_costs_little_precision(monkeypatch):
 def test_leave_one_out_equals_refitting(clusters):
     X, truth = clusters
     kernel, evidence = Pool(X).rbf, Evidence(tuple(range(20)), tuple(truth[:20]))
-    _, predicted = GaussianProcess(kernel, 0.05, -0.8).given(evidence).factor.leave_one_out(12)
+    predicted, deviations = GaussianProcess(kernel, 0.05, -0.8).given(evidence).factor.leave_one_out(12)
     for row in range(12):
         others = [other for other in range(12) if other != row]
-        mean, _ = direct_posterior(kernel, Evidence(tuple(others), tuple(truth[others])), 0.05, -0.8)
-        assert predicted[row] == pytest.approx(mean[row])
+        mean, covariance = direct_posterior(kernel, Evidence(tuple(others), tuple(truth[others])), 0.05, -0.8)
+        assert (predicted[row], deviations[row] ** 2) == pytest.approx(
+            (mean[row], covariance[row, row] + 0.05)
+        )
 
 
 @pytest.mark.parametrize("as_examples", [False, True])

@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from repro.feedback import Pool, Search
+from repro.feedback.rankers.laplace import laplace, neighbour_weights
 from repro.feedback.samplers import klr_bmal
 from repro.feedback.samplers.asymmetric import Propagation
 from repro.feedback.samplers.quire import quire_values
@@ -105,14 +106,16 @@ def test_klr_design_falls_to_the_known_optimum():
     assert (np.diff(objectives) < 0).all()
 
 
-def test_klr_bmal_equals_a_plain_version(started, clusters):
-    search, kernel, _ = started("klr_bmal", eigenpairs=5)
-    y, gram, alpha = clusters[1][:10], kernel[:10, :10], np.zeros(10)
+@pytest.mark.parametrize(("unit_length", "intercept"), [(True, True), (False, False)])
+def test_klr_bmal_equals_a_plain_version(started, clusters, unit_length, intercept):
+    search, kernel, _ = started("klr_bmal", eigenpairs=5, unit_length=unit_length, intercept=intercept)
+    y, gram, alpha = clusters[1][:10], kernel[:10, :10] + intercept, np.zeros(10)
     for _ in range(50):  # Newton's method on the penalised log loss
         p = expit(gram @ alpha)
         alpha -= np.linalg.solve((p * (1 - p))[:, None] * gram + 0.01 * np.eye(10), p - y + 0.01 * alpha)
     g = kernel[10:, :10]
-    w = expit(g @ alpha) * expit(-g @ alpha)
+    w = expit((g + intercept) @ alpha) * expit(-(g + intercept) @ alpha)
+    g = g / np.linalg.norm(g, axis=1, keepdims=True) if unit_length else g
     values, axes = np.linalg.eigh((g.T * w) @ g / len(g))
     *_, (_, design) = klr_bmal.design_steps(values[-5:], (w[:, None] * (g @ axes[:, -5:]) ** 2).T)
     assert search.suggest(5) == (10 + np.argsort(-design)[:5]).tolist()
@@ -134,3 +137,57 @@ def test_logistic_ranker_equals_a_general_optimiser(count, clusters):
         lambda w: np.logaddexp(0, -signs * (X[:count] @ w)).sum() + w @ w / 60, np.zeros(X.shape[1])
     )
     np.testing.assert_allclose(search.scores, X @ best.x, atol=2e-3)
+
+
+def test_klr_bmal_leaves_a_start_that_has_no_negative(clusters):
+    X, truth = clusters
+    search = Search(Pool(X, BETA), "klr_bmal")
+    search.label_many(np.flatnonzero(truth)[:10], [True] * 10)
+    assert not truth[search.suggest(10)].all()
+
+
+def test_quire_with_propagation_equals_a_plain_version(started, clusters):
+    search, kernel, f = started("quire_propagation", ridge=0.5, radius=0.5)
+    p, asked = expit(f), list(range(10))
+    for _ in range(4):
+        explained = kernel[asked] * np.linalg.solve(
+            kernel[np.ix_(asked, asked)] + 0.5 * np.eye(len(asked)), kernel[asked]
+        )
+        values = (1 + np.abs(2 * p - 1)) ** 2 / (1.5 - explained.sum(axis=0))
+        values[asked] = np.inf
+        k = values.argmin()
+        assert search.suggest(1) == [k]
+        search.label(k, clusters[1][k])
+        p, asked = p + (clusters[1][k] - p[k]) * kernel[k] ** 2, [*asked, k]
+
+
+def test_laplace_scores_are_the_means_of_their_neighbours(clusters):
+    search = Search(clusters[0], "margin", laplace)
+    search.label_many(range(10), clusters[1][:10])
+    weights, u = neighbour_weights(search.pool.normalized, 10), search.scores
+    np.testing.assert_allclose(u[:10], search.state.evidence.signs, atol=1e-3)
+    np.testing.assert_allclose(((weights @ u - 1e-3) / (weights.sum(axis=1) + 1e-3))[10:], u[10:], atol=1e-3)
+
+
+def test_laplace_equals_graphlearning(clusters):
+    graphlearning = pytest.importorskip("graphlearning")
+    search = Search(clusters[0], "margin", laplace)
+    search.label_many(range(10), clusters[1][:10])
+    weights = graphlearning.weightmatrix.knn(
+        search.pool.normalized.astype(float),
+        10,
+        knn_data=graphlearning.weightmatrix.knnsearch(search.pool.normalized.astype(float), 11, "brute"),
+    )
+    theirs = graphlearning.ssl.laplace(weights, tau=1e-3, tol=1e-9).fit(
+        np.arange(10), clusters[1][:10].astype(int)
+    )
+    np.testing.assert_allclose(search.scores, 2 * theirs[:, 1] - 1, atol=2e-3)
+
+
+def test_the_svm_on_our_kernel_is_scikit_learns(clusters):
+    search = Search(clusters[0], "margin", "manifold_svm")
+    search.label_many(range(20), clusters[1][:20])
+    kernel = search.pool.manifold.to_rows(range(20), slice(None)).T
+    expected = SVC(C=100, kernel="precomputed").fit(kernel[:20], clusters[1][:20]).decision_function(kernel)
+    np.testing.assert_allclose(search.scores, expected, atol=1e-4)
+    np.testing.assert_allclose(search.decision_function(clusters[0]), expected, atol=1e-3)

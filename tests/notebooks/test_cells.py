@@ -56,6 +56,7 @@ def test_a_cell_of_table_1_by_hand_and_under_another_metric(howe, play, folder):
         assert (cell["value"], cell["sd"]) == pytest.approx(
             (100 * np.mean(means), 100 * np.std(means, ddof=1)), abs=1e-3
         )
+    assert notebook["chance"].tolist() == [50, 50, 50]
     assert list(table) == [
         "profile",
         "dataset",
@@ -86,10 +87,10 @@ def test_over_all_classes_a_share_is_estimated(howe):
         assert howe["mostly"]("H1", "", "", {"gap": gap}, 0.9, resample=True).verdict == verdict
 
 
-def test_speed_is_judged_against_each_fboost(howe):
+def test_speed_is_judged_against_the_plain_fboost(howe):
     timings = howe["timings"].copy()
     timings[:] = np.array([1, 1.1, 1, 0.5, 0.5, 0.52, 9, 10, 10])[:, None]
-    assert verdicts(howe["claims_on_speed"](timings)) == {"H9": "holds", "H10": "does not hold"}
+    assert verdicts(howe["claims_on_speed"](timings)) == {"H9": "holds"}
 
 
 def test_marks_follow_the_papers_caption():
@@ -141,7 +142,7 @@ def test_nius_verdicts_follow_the_results(play, name, parameter, keys, tmp_path)
     assert all(table["paper"].isna().all() and table["value"].notna().all() for table in tables) and tables
 
     # Made-up results that are as the paper says, in a table of the real one's shape; then their opposite.
-    merit = {"svm_al_div": 0.3, "svm_al": 0.4, "quire": 0.5, "klr_bmal": 0.6, "asymmetric": 0.61}
+    merit = {"svm_al_div": 0.3, "svm_al": 0.4, "quire_propagation": 0.5, "klr_bmal": 0.6, "asymmetric": 0.61}
     merits = (
         {1: merit | {"klr_bmal": 0.7}, 3: merit | {"svm_al": 0.1}, 4: merit | {"klr_bmal": 0.4}}
         if name == "niu_corel"

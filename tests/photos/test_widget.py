@@ -186,3 +186,17 @@ def test_a_skipped_likely_picture_does_not_keep_the_search_going(make_folder):
     for _ in range(4):
         photos.answer_rest("irrelevant")
     assert len(photos.results().predicted) == 1 and stop_cue(photos, photos.results()).stop
+
+
+def test_a_slip_is_offered_for_a_second_look_until_it_is_confirmed(ask):
+    photos = ask.session.photos
+    truth = {
+        id_: "relevant" if "grass" in photos.name_of(id_) else "irrelevant" for id_ in photos.gallery.row_of
+    }
+    slip = photos.gallery.collection.ids[photos.gallery.names.index("grass/07.jpg")]
+    photos.answer(truth | {slip: "irrelevant"})
+    assert ask("list", listing={"tab": "doubtful"})["view"]["listing"]["tiles"][0]["id"] == slip
+    ask("answer", picture=slip, answer="irrelevant")
+    assert slip not in PhotoSearch(photos.place).doubtful()
+    ask("undo")
+    assert photos.doubtful()[0] == slip

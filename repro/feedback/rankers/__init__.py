@@ -3,12 +3,14 @@
 from typing import Any
 
 from repro.errors import ReproError, look_up
-from repro.feedback.rankers import estimator, exact, linear, svm
+from repro.feedback.rankers import estimator, exact, klr, linear, svm
 from repro.feedback.state import Ranker
 
 RANKERS: dict[str, Ranker] = {
     "exact": exact.exact,
     "svm": svm.svm,
+    "klr": klr.klr,
+    "manifold_svm": svm.manifold_svm,
     "fboost": estimator.fboost,
     "vboost": estimator.vboost,
     "rocchio": linear.rocchio,

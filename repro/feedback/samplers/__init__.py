@@ -17,6 +17,7 @@ SAMPLERS: dict[str, Sampler] = {
     "svm_al_div": svm_al.svm_al_div,
     "klr_bmal": klr_bmal.klr_bmal,
     "quire": quire.quire,
+    "quire_propagation": quire.quire_propagation,
     "margin": simple.margin,
     "top": simple.top,
     "random": simple.random,

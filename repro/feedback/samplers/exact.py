@@ -3,20 +3,19 @@
 import numpy as np
 
 from repro.feedback.matrix import smallest
-from repro.feedback.rankers.exact import NOISE, exact, posterior
+from repro.feedback.rankers.exact import exact, posterior, settings_of
+from repro.feedback.settings import ExactSettings
 from repro.feedback.state import State, sampler
 
-SHORTLIST = 96
-DOUBT_WIDTH = 0.5  # in posterior deviations from the boundary
-GRID_DOUBT_WIDTH = 0.8  # The boundary will have moved by the end of a grid.
-EXPECTED_NO = 0.7
 CAREFUL_PICKS = 512  # Weighing picks against each other costs the cube of their number.
 
 
 @sampler(ranker=exact)
 def teach(state: State, count: int) -> list[int]:
     """Among the rows nearest the boundary, those whose labels would remove the most of their variance."""
-    return _pick(state, posterior(state).sureness(), count, DOUBT_WIDTH if count == 1 else GRID_DOUBT_WIDTH)
+    settings, process = settings_of(state), posterior(state)
+    sureness = np.abs(state.fitted(exact)) / np.sqrt(process.variance + process.noise)
+    return _pick(state, sureness, count, settings.doubt_width if count == 1 else settings.grid_doubt_width)
 
 
 def varied(state: State, count: int) -> list[int]:
@@ -34,7 +33,8 @@ def _pick(state: State, cost: np.ndarray, count: int, width: float | None) -> li
     rows, kernel = _shortlist(state, cost, careful)
     if width is not None:
         process = posterior(state)
-        picks = _most_informative(process.mean[rows], process.covariance(rows, kernel), careful, width)
+        covariance = process.covariance(rows, kernel if process.kernel is state.pool.manifold else None)
+        picks = _most_informative(state.fitted(exact)[rows], covariance, careful, width, settings_of(state))
         rows = [rows[i] for i in picks]
     return _filled_up(rows[:careful], state, cost, count)
 
@@ -54,7 +54,7 @@ def _shortlist(state: State, cost: np.ndarray, count: int) -> tuple[list[int], n
     """
     kernel, remaining = state.pool.manifold, state.available.copy()
     distinct: list[int] = []
-    while len(rows := smallest(cost, max(SHORTLIST, count), remaining)):
+    while len(rows := smallest(cost, max(settings_of(state).shortlist, count), remaining)):
         among = kernel.between(rows, rows)
         alike, kept = among > kernel.near_identical, np.ones(len(rows), bool)
         for i in np.flatnonzero(alike.argmax(axis=1) < np.arange(len(rows))):
@@ -65,15 +65,16 @@ def _shortlist(state: State, cost: np.ndarray, count: int) -> tuple[list[int], n
         if len(distinct) >= count:
             return distinct, None
         remaining[rows] = False
-        for start in range(
-            0, len(kernel), 2**14
-        ):  # A burst can be far longer than the shortlist: drop it all.
+        # A burst can be far longer than the shortlist: drop it all.
+        for start in range(0, len(kernel), 2**14):
             part = slice(start, start + 2**14)
             remaining[part] &= kernel.to_rows(rows[kept].tolist(), part).max(axis=0) <= kernel.near_identical
     return _filled_up(distinct, state, cost, count), None
 
 
-def _most_informative(mean: np.ndarray, covariance: np.ndarray, count: int, width: float) -> list[int]:
+def _most_informative(
+    mean: np.ndarray, covariance: np.ndarray, count: int, width: float, settings: ExactSettings
+) -> list[int]:
     """Pick j with the greatest w_j sum_i w_i cov(i, j)^2 / (v_j + noise), where w weighs a row's doubt.
 
     A label's effect on the covariance does not depend on the answer, so a grid applies it between picks.
@@ -81,7 +82,7 @@ def _most_informative(mean: np.ndarray, covariance: np.ndarray, count: int, widt
     """
     picks: list[int] = []
     while True:
-        spread = covariance.diagonal() + NOISE
+        spread = covariance.diagonal() + settings.noise
         doubt = np.maximum(np.exp(mean * mean / spread * (-0.5 / width**2)), 1e-12)
         gains = (covariance * covariance) @ doubt / spread * doubt
         gains[picks] = -1
@@ -89,5 +90,5 @@ def _most_informative(mean: np.ndarray, covariance: np.ndarray, count: int, widt
         if len(picks) == count:
             return picks
         shares = covariance[best] / spread[best]
-        mean = mean + EXPECTED_NO * (-1 - mean[best]) * shares
+        mean = mean + settings.expected_no * (-1 - mean[best]) * shares
         covariance = covariance - shares[:, None] * covariance[best]

@@ -7,23 +7,32 @@ import numpy as np
 from annotated_types import Ge
 from scipy.special import expit
 
-from repro.feedback.logistic import logistic_weights
 from repro.feedback.matrix import smallest
+from repro.feedback.rankers.klr import klr
 from repro.feedback.rankers.one_class import one_class_scores
 from repro.feedback.rankers.svm import svm
 from repro.feedback.state import State, sampler
 
-RIDGE = 0.01
 TOLERANCE = 1e-6
 MAX_STEPS = 100
 
 
 @sampler(ranker=svm)
-def klr_bmal(state: State, count: int, eigenpairs: Annotated[int, Ge(1)] = 20) -> list[int]:
-    """The rows with the largest weights in a design that covers the pool's Fisher information."""
-    refit = state.at_last_refit
+def klr_bmal(
+    state: State,
+    count: int,
+    eigenpairs: Annotated[int, Ge(1)] = 20,
+    unit_length: Annotated[bool, "of each row's kernel values to the labels"] = True,
+    intercept: Annotated[bool, "of the logistic regression"] = True,
+) -> list[int]:
+    """The rows with the largest weights in a design that covers the pool's Fisher information.
+
+    A row is described by its kernel values to the labelled rows. Without `unit_length`, those vectors are
+    longest beside the labels, which draws the picks there.
+    """
+    refit, settings = state.at_last_refit, (eigenpairs, unit_length, intercept)
     weights = state.remember(
-        klr_bmal, (refit.evidence, state.prior, eigenpairs), lambda: _design(refit, eigenpairs)
+        klr_bmal, (refit.evidence, state.prior, settings), lambda: _design(refit, *settings)
     )
     return smallest(-weights, count, state.available).tolist()
 
@@ -48,14 +57,16 @@ def design_steps(values: np.ndarray, gains: np.ndarray) -> Iterator[tuple[float,
         design /= design.sum()
 
 
-def _design(state: State, eigenpairs: int) -> np.ndarray:
+def _design(state: State, eigenpairs: int, unit_length: bool, intercept: bool) -> np.ndarray:
     kernel, items = state.pool.rbf, state.evidence.items
     if not items:
         return one_class_scores(state)
     to_labels = np.stack([kernel.column(item) for item in items])
-    p = expit(_log_odds(state, to_labels))
+    p = expit(klr(state, None, intercept))
     spread = (p * (1 - p)).astype(kernel.dtype)
     spread[state.evidence.rows] = 0
+    if unit_length:
+        to_labels /= np.maximum(np.linalg.norm(to_labels, axis=0), 1e-15)
     weighted = to_labels * np.sqrt(spread)
     values, axes = np.linalg.eigh((weighted @ weighted.T).astype(float) / len(kernel))
     leading = np.flatnonzero(values > 1e-9 * values[-1])[-eigenpairs:]
@@ -65,13 +76,3 @@ def _design(state: State, eigenpairs: int) -> np.ndarray:
     gains = np.square((axes[:, leading] / np.sqrt(values[leading])).T.astype(kernel.dtype) @ weighted)
     *_, (_, design) = design_steps(np.ones(len(leading), kernel.dtype), gains)
     return design
-
-
-def _log_odds(state: State, to_labels: np.ndarray) -> np.ndarray:
-    evidence = state.evidence
-    if not evidence.has_both_classes:
-        return one_class_scores(state)
-    weights = logistic_weights(
-        state.pool.rbf.between(evidence.items, evidence.items), evidence.relevant, RIDGE
-    )
-    return weights.astype(to_labels.dtype) @ to_labels

@@ -55,9 +55,13 @@ const LAYOUT = `
       <button role="tab" data-tab="ranking">Ranking</button>
       <button role="tab" data-tab="confirmed">Confirmed <span data-part="confirmed"></span></button>
       <button role="tab" data-tab="answered">Answers <span data-part="answered"></span></button>
+      <button role="tab" data-tab="doubtful">Check <span data-part="doubtful"></span></button>
       <button role="tab" data-tab="files">Browse</button>
     </div>
     <input data-part="filter" type="search" placeholder="Part of a file or folder name" aria-label="Filter" hidden>
+    <div data-part="advice" class="rf-quiet" hidden>
+      Your other answers speak against these. Look again, and press ✓ or ✗ to confirm or change each.
+    </div>
     <div data-part="listing" class="rf-grid"></div>
     <div data-part="empty" class="rf-empty rf-quiet" hidden></div>
     <div class="rf-row">
@@ -114,6 +118,7 @@ const EMPTY_TABS = {
   ranking: "The ranking appears when one picture is marked relevant.",
   confirmed: "The pictures that you mark relevant gather here.",
   answered: "No answers yet.",
+  doubtful: "None of your answers contradicts the others.",
   files: "No file has that in its name.",
 };
 
@@ -165,6 +170,8 @@ function paintFrame(parts, view) {
   for (const tab of parts.tabs.children) tab.setAttribute("aria-selected", tab.dataset.tab === listing.tab);
   setText(parts.confirmed, String(outlook?.confirmed ?? 0));
   setText(parts.answered, String(counts.relevant + counts.irrelevant + counts.skip));
+  setText(parts.doubtful, outlook?.doubtful ? String(outlook.doubtful) : "");
+  parts.advice.hidden = listing.tab !== "doubtful" || !listing.tiles.length;
   parts.filter.hidden = listing.tab !== "files";
   setText(parts.empty, listing.tiles.length ? "" : EMPTY_TABS[listing.tab]);
   setText(parts.page, `${listing.page + 1} / ${listing.pages.toLocaleString("en")}`);

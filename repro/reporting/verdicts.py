@@ -1,0 +1,46 @@
+"""The table of verdicts: a row per claim, with what other reconstructions and more data make of it."""
+
+import pandas as pd
+
+from repro.reporting.tables import Table, formatted
+
+DEPENDS = "depends on the reconstruction"
+MORE_DATA = ("more queries", "all classes")
+_CAPTION = (
+    "H: Howe, in points of the metric or as a ratio of times. N: Niu, Cheng and Lu, in precision. The"
+    " deciding comparison is the weakest one that the claim needs, with our 95% interval."
+)
+
+
+def verdict_table(judged: pd.DataFrame) -> tuple[pd.DataFrame, Table]:
+    """From the comparisons that `Run.save_verdicts` writes, a row per claim: as cells, and laid out."""
+    cells = pd.DataFrame(_row(rows) for _, rows in judged.groupby("claim", sort=False))
+    view = cells.set_index("claim").drop(columns="our reconstruction")
+    view = view.loc[:, view.ne("").any()]
+    return cells, Table(view, _CAPTION, view.eq(view["verdict"], axis=0))
+
+
+def _row(cases: pd.DataFrame) -> dict[str, str]:
+    rows, others = cases[cases["kind"] == "reported"], cases.drop_duplicates("choice").set_index("choice")
+    first, count = rows.iloc[0], rows["outcome"].value_counts()
+    readings = others[others["kind"] != "data"]["verdict"]
+    verdict = first["verdict"]
+    if {"holds", "does not hold"} <= set(readings):
+        decided = readings[(readings != verdict) & (readings != "inconclusive")]
+        sides = (f"{other} with: {'; '.join(which.index)}" for other, which in decided.groupby(decided))
+        verdict = f"{DEPENDS} (with ours: {verdict}. It {'. It '.join(sides)})"
+    digits = {"precision": "+.3f", "points": "+.1f"}.get(first["unit"], ".2f")
+    patterns = ("{comparison}: {value:#} [{low:#}, {high:#}]", "; paper {paper:#}")
+    tally = ", ".join(f"{count.get(outcome, 0)} {outcome}" for outcome in ("supported", "refuted", "open"))
+    return {
+        "claim": first["claim"],
+        "text": first["text"],
+        "verdict": verdict,
+        "our reconstruction": first["verdict"],
+        "on more data": "; ".join(f"{c}: {others['verdict'][c]}" for c in MORE_DATA if c in others.index),
+        "paper's evidence": first["source"],
+        "ours": f"{tally}; needs {first['needed']}",
+        "deciding comparison": formatted(
+            rows[rows["deciding"]], *(p.replace("#", digits) for p in patterns)
+        ).iloc[0],
+    }
