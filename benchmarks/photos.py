@@ -143,6 +143,17 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
             f"Reopen a search of {answers:,} answers, {size}",
             measure(lambda: PhotoSearch(folder, "long"), 1, False),
         )
+        table = folder.with_name("labels.csv")
+        rows = (f"{number % (count // 100)}/{number}.bmp,no" for number in range(1, count, count // answers))
+        table.write_text("\n".join(["path,label", *rows]))
+        for work, *words in (
+            (f"`repro label`, {answers:,} rows", "label", folder, "--csv", table, "--search", "table"),
+            (f"`repro export`, {answers:,} answers", "export", "long", "--out", folder.with_name("out")),
+        ):
+            timing = measure(
+                lambda w=words: subprocess.run([*REPRO, *w], check=True, capture_output=True), 1, False
+            )
+            yield Row(f"{work}, {size}", Timing(timing.seconds))
         yield from _clicks(folder, f"{size}, {answers:,} answers")
 
 
@@ -173,7 +184,7 @@ def _clicks(folder: Path, size: str) -> Iterator[Row]:
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    command = [*REPRO, "find", folder, "--no-browser", "--port", port]
+    command = [*REPRO, "find", folder, "--search", "long", "--no-browser", "--port", port]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             with sync_playwright() as playwright:

@@ -58,7 +58,7 @@ def test_the_tables_hold_their_cells(demo):
     assert (
         howe.query("method == 'fboost' and representation == 'correlogram'")["value"].between(50, 100).all()
     )
-    assert len(niu.groupby(["method", "scope"])) == len(niu) == 30
+    assert len(niu.groupby(["method", "scope"])) == len(niu) == 35
     assert niu["value"].between(0.5, 1).all()
     assert niu["paper"].isna().all() and howe["paper"].isna().all()
     raw = pd.read_csv(demo / "raw/niu_usps.csv.gz").query("k == 10 and round == 2 and pictures == 'all'")
@@ -75,11 +75,12 @@ def test_the_front_page_has_the_verdicts_and_figures(demo):
     )
     assert len(verdicts) == 20
     comparisons = pd.read_csv(demo / "tables/report_comparisons.csv").groupby("claim")["outcome"]
-    for claim in verdicts.itertuples():
+    for claim in verdicts.rename(columns={"our reconstruction": "plain"}).itertuples():
         outcomes, needed = comparisons.get_group(claim.claim), int(claim.ours.rpartition(" ")[2])
         expected = "does not hold" if (outcomes != "refuted").sum() < needed else "inconclusive"
-        assert claim.verdict == ("holds" if (outcomes == "supported").sum() >= needed else expected)
-    assert verdicts["verdict"].nunique() == 3
+        assert claim.plain == ("holds" if (outcomes == "supported").sum() >= needed else expected)
+        assert claim.verdict == claim.plain or f"with ours: {claim.plain}." in claim.verdict
+    assert verdicts["our reconstruction"].nunique() == 3
     assert page.index("The rule") < page.index("<td>N10</td>") < page.index("Departures from the papers")
     assert all(f'src="figures/{name}.png"' in page for name in FIGURES)
 
