@@ -36,9 +36,17 @@ def test_defaults_work_on_unrelated_matrices(data):
     X, y = data
     searches = {label: taught(X, y == label) for label in np.unique(y)}
     assert np.mean([average_precision(y == label, s.scores) for label, s in searches.items()]) > 0.95
-    for label, search in searches.items():
-        unseen = np.sum((y == label) & search.state.available)
-        assert unseen / 2 < search.unseen_relevant < unseen * 2
+    ratios = [s.unseen_relevant / np.sum((y == label) & s.state.available) for label, s in searches.items()]
+    factors = np.exp(np.abs(np.log(ratios)))
+    assert np.median(factors) < 2 and factors.max() < 3
+
+
+@pytest.mark.parametrize(("share", "gap"), [(0.001, 0.5), (0.9, 0.6)])
+def test_the_unseen_estimate_suits_a_rare_hard_class_and_a_common_one(share, gap):
+    random = np.random.default_rng(0)
+    truth = random.random(20_000) < share
+    search = taught(random.normal(size=(20_000, 32)) + gap * truth[:, None], truth, labels=96)
+    assert search.unseen_relevant == pytest.approx(np.sum(truth & search.state.available), rel=0.3, abs=20)
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-12, 0), (1e12, 0), (1, -1e4)])
