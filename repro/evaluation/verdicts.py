@@ -1,7 +1,8 @@
 """The rule that turns paired differences into a verdict on a claim."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, nan
 
 import pandas as pd
@@ -17,7 +18,8 @@ are refuted that the rest cannot be enough. Otherwise it is **inconclusive**. In
 for the number of comparisons.
 
 The papers leave choices open, and the `extended` profile makes each of them in other ways too. A claim that
-holds with one such choice and does not hold with another **depends on the reconstruction**."""
+holds with one such choice and does not hold with another **depends on the reconstruction**. So does one
+that fails only through a baseline of ours that does not beat random picks on the same data."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,11 @@ class Claim:
     comparisons: Sequence[Comparison]
     needed: int | None = None
     unit: str = ""  # of the differences
+
+    def without(self, methods: Sequence[str]) -> "Claim":
+        """The same, less the comparisons whose labels name any of these methods."""
+        kept = [c for c in self.comparisons if not set(methods) & set(re.findall(r"\w+", c.label))]
+        return replace(self, comparisons=kept)
 
     @property
     def required(self) -> int:

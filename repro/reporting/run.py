@@ -80,13 +80,17 @@ class Run:
         printed: Sequence[Claim],
         variations: Mapping[str, Sequence[Claim]],
         resized: Mapping[str, Sequence[Claim]],
+        failed: Sequence[str] = (),
     ) -> Table:
         """Judge a notebook's claims, and write them for the report.
 
         `variations` are the same claims under other reconstructions, and `resized` on more or less data.
+        `failed` names the methods that fail their controls. The claims are judged without those too.
         """
         cases = [judge(claims, printed).assign(choice="as reported", kind="reported")]
-        for kind, others in (("reconstruction", variations), ("data", resized)):
+        fair = [rest for claim in claims if (rest := claim.without(failed)).comparisons]
+        controlled = {f"without {' and '.join(failed)}": fair} if failed and fair else {}
+        for kind, others in (("reconstruction", variations), ("data", resized), ("control", controlled)):
             cases += [judge(each).assign(choice=choice, kind=kind) for choice, each in others.items()]
         self.save_raw(f"{name}_claims", judged := pd.concat(cases))
         return self.save_table(f"{name}_verdicts", *verdict_table(judged))

@@ -23,12 +23,18 @@ def verdict_table(judged: pd.DataFrame) -> tuple[pd.DataFrame, Table]:
 def _row(cases: pd.DataFrame) -> dict[str, str]:
     rows, others = cases[cases["kind"] == "reported"], cases.drop_duplicates("choice").set_index("choice")
     first, count = rows.iloc[0], rows["outcome"].value_counts()
-    readings = others[others["kind"] != "data"]["verdict"]
+    readings = others[others["kind"].isin(["reported", "reconstruction"])]["verdict"]
     verdict = first["verdict"]
     if {"holds", "does not hold"} <= set(readings):
         decided = readings[(readings != verdict) & (readings != "inconclusive")]
         sides = (f"{other} with: {'; '.join(which.index)}" for other, which in decided.groupby(decided))
         verdict = f"{DEPENDS} (with ours: {verdict}. It {'. It '.join(sides)})"
+    elif verdict == "does not hold":
+        for choice, fair in others[others["kind"] == "control"]["verdict"].items():
+            if fair != verdict:
+                verdict = (
+                    f"{DEPENDS} (with ours: {verdict}. That rests on a failed control; {choice}: {fair})"
+                )
     digits = {"precision": "+.3f", "points": "+.1f"}.get(first["unit"], ".2f")
     patterns = ("{comparison}: {value:#} [{low:#}, {high:#}]", "; paper {paper:#}")
     tally = ", ".join(f"{count.get(outcome, 0)} {outcome}" for outcome in ("supported", "refuted", "open"))
