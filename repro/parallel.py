@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import Any, TypeVar
 
 import joblib
-from joblib.externals.loky.process_executor import TerminatedWorkerError
+from joblib.externals.loky import process_executor
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -103,7 +103,7 @@ def parallel_map(
     with _pool(jobs, scheduler, threads, list(shared.values())) as pool:
         try:
             yield from tqdm(pool(delayed), description, len(tasks), disable=description is None, delay=2)
-        except TerminatedWorkerError:
+        except process_executor.TerminatedWorkerError:
             raise ReproError(
                 "A worker was killed, perhaps for lack of memory. Running again resumes."
             ) from None
@@ -176,5 +176,7 @@ def _thread_pools(_modules_loaded: int) -> ThreadpoolController:
 
 
 def _unpack_and_call(packed: bytes, /, **shared: Any) -> Any:
+    # joblib takes 300 MB of growth for a leak and replaces the worker, which then prepares its pool anew.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     call = pickle.loads(packed)  # This may load libraries, whose threads must be limited too.
     return _on_one_thread(call, **shared)
