@@ -130,7 +130,10 @@ def test_new_tables_never_stand_under_old_verdicts_and_a_failed_report_removes_n
     failed = run(tmp_path, "reproduce", "report", "--out", out, "-p", "dataset", "nowhere")
     assert failed.returncode == 1 and "<td>N10</td>" in (out / "index.html").read_text("utf-8")
     assert (out / "report.md").read_bytes() == (demo / "report.md").read_bytes()
-    assert run(tmp_path, "reproduce", "howe_tables", "--out", out, "-p", "rounds", "1").returncode == 0
+    np.savez(tmp_path / "other.npz", X=np.random.default_rng(0).random((40, 3)), labels=np.arange(40) % 2)
+    assert (
+        run(tmp_path, "reproduce", "howe_tables", "--out", out, "-p", "dataset", "other.npz").returncode == 0
+    )
     assert not [*out.glob("report.md"), *out.glob("tables/report_*")]
     assert "Which of the papers" not in (out / "index.html").read_text("utf-8")
 
@@ -145,7 +148,17 @@ def test_the_report_alone_runs_what_it_needs_on_an_npz_file(tmp_path):
     words = (
         "-p dataset mine.npz -p digits mine.npz -p concepts [0,2] -p tuning_queries 2 -p rounds 3 --jobs 1"
     )
-    done = run(tmp_path, "reproduce", "tour", "howe_extended", "report", *words.split())
+    done = run(
+        tmp_path,
+        "reproduce",
+        "tour",
+        "howe_extended",
+        "report",
+        *words.split(),
+        "-p",
+        "queries_per_class",
+        "1",
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     for name in ("niu_table4", "howe_table1"):
         table = pd.read_csv(tmp_path / f"results/demo/tables/{name}.csv")

@@ -32,7 +32,7 @@ def test_it_opens_with_its_answers_example_and_settings(shapes):
     ]
     chosen = {"features": "color_texture", "goal": "teach", "sampler": "svm_al", "grid": 4, "cutoff": 0.7}
     assert chosen.items() <= photos.settings.items()
-    assert len(photos.search.answers) == 6
+    assert len({answer.item for answer in photos.search.answers}) == 6
     assert all(photos.gallery.names[row].startswith("discs") for row in photos.search.ranking()[:6])
     assert saved.log.read_bytes() == before
 
