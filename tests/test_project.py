@@ -8,6 +8,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -113,3 +114,13 @@ def test_the_wheel_runs_a_notebook_from_any_folder(tmp_path, monkeypatch):
     assert "corel5k: Corel-5K" in output("-m", "repro", "data", "list")
     output("-m", "repro", "reproduce", "niu_figure1")
     assert "Departures from the papers" in (tmp_path / "results/demo/index.html").read_text("utf-8")
+
+
+def test_the_readme_repeats_the_published_figures():
+    readme, tables = (ROOT / "README.md").read_text("utf-8"), ROOT / "docs/results/tables"
+    columns = ["Niu's method", "best rival", "the page's default", "teach, in grids", "teach, one by one"]
+    for row in pd.read_csv(tables / "leaderboard_summary.csv")[columns].to_numpy():
+        assert " | ".join(f"{value:.3f}" for value in row) in readme.replace("**", "")
+    count = pd.read_csv(tables / "report_verdicts.csv")["verdict"].str[:4].value_counts()
+    assert f"{count['hold']} hold, {count['does']} do not and {count['inco']} are inconclusive" in readme
+    assert f"The other {count['depe']} depend" in readme
