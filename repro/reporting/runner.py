@@ -71,26 +71,9 @@ def _find(notebook: str) -> Path:
 
 def _run(source: Path, target: Path, parameters: dict[str, Any], done: list[str]) -> None:
     import papermill
-    from jupyter_client import AsyncKernelManager
-    from jupyter_client.kernelspec import KernelSpec
     from nbclient.exceptions import DeadKernelError
 
-    class OwnKernel(AsyncKernelManager):
-        """This very Python, whichever kernels the user has registered."""
-
-        @property
-        def kernel_spec(self) -> KernelSpec:
-            argv = [
-                sys.executable,
-                "-m",
-                "ipykernel_launcher",
-                "-f",
-                "{connection_file}",
-                "--log-level=CRITICAL",
-            ]
-            # A kernel ends before joblib's idle workers. Their tracker then tidies up, and would announce it.
-            env = {"PYTHONWARNINGS": "ignore:resource_tracker", DONE: "/".join(done)}
-            return KernelSpec(argv=argv, env=env, language="python", display_name="Python 3")
+    from repro.reporting.kernel import kernel_with
 
     if target.resolve() == source.resolve():
         raise ReproError(f"The run would overwrite {source}. Choose another --out.")
@@ -105,7 +88,7 @@ def _run(source: Path, target: Path, parameters: dict[str, Any], done: list[str]
             request_save_on_cell_execute=False,
             iopub_timeout=3600,  # The default of four seconds fails a run when the machine is busy or sleeps.
             stderr_file=sys.stderr,
-            kernel_manager_class=OwnKernel,
+            kernel_manager_class=kernel_with({DONE: "/".join(done)}),
         )
     except DeadKernelError:
         raise ReproError(f"The kernel of {source.name} was killed, perhaps for lack of memory.") from None

@@ -11,7 +11,7 @@ import pytest
 from PIL import Image
 
 from repro.reporting.parameters import parsed
-from repro.reporting.runner import NOTEBOOKS
+from repro.reporting.runner import NOTEBOOKS, execute
 from repro.storage import shipped
 
 TABLES = ["howe_table1", "howe_table2", *(f"niu_table{number}" for number in (1, 2, 3, 4))]
@@ -167,6 +167,18 @@ def test_the_report_alone_runs_what_it_needs_on_an_npz_file(tmp_path):
         )
     assert set(table["concept"]) == {0, 2}
     assert "| N10 " in (tmp_path / "results/demo/report.md").read_text("utf-8")
+
+
+@pytest.mark.timeout(120)
+def test_output_widgets_do_not_make_a_run_wait_for_ever(tmp_path):
+    notebook = nbformat.read(shipped("notebooks") / "niu_figure1.ipynb", as_version=4)
+    widget = "import ipywidgets; ipywidgets.interactive(lambda x: print(x), x=3)"
+    parameters = [cell for cell in notebook.cells if cell.metadata.get("tags")]
+    notebook.cells = [nbformat.v4.new_code_cell("from typing import *; from pydantic import NonNegativeInt")]
+    notebook.cells += parameters + [nbformat.v4.new_code_cell(widget) for _ in range(100)]
+    nbformat.write(notebook, tmp_path / "widgets.ipynb")
+    execute([str(tmp_path / "widgets.ipynb")], {"out": str(tmp_path / "out")})
+    assert nbformat.read(tmp_path / "out/notebooks/widgets.ipynb", 4).cells[-1].execution_count > 100
 
 
 def test_a_copy_of_a_notebook_runs_as_it_was_edited(tmp_path):
