@@ -28,6 +28,7 @@ LABELS: dict[str, Judgment | None] = {
 }
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 30
+_NOT_UTF8 = " It is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”."
 _SWALLOWED_ROW = rf"(?i)[\r\n][^\r\n]*({'|'.join(map(re.escape, PICTURE_SUFFIXES))}) *([{_DELIMITERS}\r\n]|$)"
 
 
@@ -45,9 +46,10 @@ def read_labels(table: Path) -> tuple[list[LabelRow], list[tuple[int, str]]]:
     records, width, file_column, label_column = _body(_text(table), table)
     for line, cells in records:
         file, label = ([*cells, *[""] * width][column] for column in (file_column, label_column))
+        has_long_name = "\n" in file and label.strip()  # If no file has that name, the row is refused later.
         if any(cell.strip() for cell in cells[width:]):
             problems.append((line, "it has more cells than there are columns. Is a name missing its quotes?"))
-        elif any(re.search(_SWALLOWED_ROW, cell) for cell in cells):
+        elif not has_long_name and any(re.search(_SWALLOWED_ROW, cell) for cell in cells):
             problems.append((line, "one of its cells takes in the next rows. Is a quote left open?"))
         elif _label_key(label) not in LABELS:
             problems.append((line, f"the label {label!r:.60} is none of yes, no and skip."))
@@ -58,15 +60,21 @@ def read_labels(table: Path) -> tuple[list[LabelRow], list[tuple[int, str]]]:
     return rows, problems
 
 
+def likely_cause(text: str) -> str:
+    """A sentence on why a cell or a table makes no sense, if its characters give one away."""
+    if re.search("[\udc80-\udcff]", text):
+        return _NOT_UTF8
+    return " Is a quote left open?" if re.search(_SWALLOWED_ROW, text) else ""
+
+
 def _text(table: Path) -> str:
     with table.expanduser().open("rb") as file:
         content = file.read(LARGEST + 1)
     if len(content) > LARGEST:
         raise ReproError(f"{table} is larger than the {LARGEST // 10**6} MB that a table of labels may have.")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ReproError(f"{table} is not UTF-8 text. In a spreadsheet, save it as “CSV UTF-8”.") from None
+    if b"\0" in content:
+        raise ReproError(f"{table} cannot be read.{_NOT_UTF8}")
+    return content.decode("utf-8-sig", "surrogateescape")  # A file's name may be any bytes.
 
 
 def _records(text: str, delimiter: str, table: Path) -> Iterator[tuple[int, list[str]]]:
@@ -97,10 +105,11 @@ def _body(text: str, table: Path) -> tuple[list[tuple[int, list[str]]], int, int
         for _, cells in islice(_records(text, delimiter, table), 1):
             if len(cells) > 1 and Path(cells[0].strip()).suffix.lower() in PICTURE_SUFFIXES:
                 return list(_records(text, delimiter, table)), 2, 0, 1
+    start = text.strip()[:80].splitlines()
     found = (
-        f"It starts with: {printable(text.strip().splitlines()[0][:80])}" if text.strip() else "It is empty."
+        (likely_cause(start[0]) or f" It starts with: {printable(start[0])}") if start else " It is empty."
     )
-    raise ReproError(f"{table} needs a column named “path” and one named “label”. {found}")
+    raise ReproError(f"{table} needs a column named “path” and one named “label”.{found}")
 
 
 def _columns(header: list[str], groups: list[tuple[str, ...]]) -> list[int]:

@@ -1,6 +1,7 @@
 """What `repro label` does: add a table's labels to a saved search, all of them or none."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -8,7 +9,7 @@ from repro.datasets.folder import Folder, printable
 from repro.errors import ReproError
 from repro.features.store import VectorStore
 from repro.feedback.search import check_label_count
-from repro.library.label_table import LabelRow, read_labels
+from repro.library.label_table import LabelRow, likely_cause, read_labels
 from repro.library.log import Judgment
 from repro.library.names import folded
 from repro.library.opening import features_for
@@ -76,7 +77,9 @@ class _FileFinder:
             self._by_last_part[_parts(name)[-1]].append(name)
 
     def find(self, cell: str) -> str:
-        for text in (cell, cell.strip(), cell.strip().replace("\\", "/")):
+        # An export spells out the bytes of a name that is not UTF-8.
+        unescaped = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda code: chr(int(code[1], 16)), cell)
+        for text in (cell, unescaped, cell.strip(), cell.strip().replace("\\", "/")):
             if names := self._exactly(text):
                 break
         else:
@@ -85,7 +88,8 @@ class _FileFinder:
                 if names := self._loosely(form):
                     break
         if not names:
-            raise LookupError(f"there is no picture {cell.strip()!r:.200} in {self._folder.root}.")
+            missing = f"there is no picture {cell.strip()!r:.200} in {self._folder.root}."
+            raise LookupError(missing + likely_cause(cell))
         if len(names) > 1:
             raise LookupError(f"{cell.strip()!r} could be {names[0]} or {names[1]}. Give more of its path.")
         return names[0]

@@ -124,7 +124,8 @@ class Log:
                 raise TypeError("words must be text")
             if event.get("grid") is not None:
                 self._grid = [str(id_) for id_ in event["grid"]]
-            self.steps[event["id"]] = Step(event["id"], answers, words, self._grid, str(event.get("window")))
+            window = str(event.get("window") or "")
+            self.steps[event["id"]] = Step(event["id"], answers, words, self._grid, window)
             self.names.update((row["picture"], str(row.get("name") or "")) for row in event["answers"])
         elif event["type"] == "undo":
             self.steps.pop(event["step"], None)

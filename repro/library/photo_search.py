@@ -69,6 +69,8 @@ class PhotoSearch:
     def refresh(self) -> None:
         """Take in newly indexed pictures, and the answers given in other windows."""
         self._read_log()
+        # A table of labels comes from no window, so any window that has shown it may take it back.
+        self._inherited |= {id_ for id_, step in self.saved.steps.items() if not step.window}
         self.gallery = self.indexer.gallery()
         self.settings = in_force(self.saved.settings)
         self.lost: list[str] = []

@@ -1,4 +1,5 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,21 @@ def test_the_labels_teach_are_not_saved_twice_and_are_one_undo(label, folder):
     assert len(list(photos.saved.folder.glob("pictures/*"))) == 4
     photos.undo()
     assert answers() == EXPECTED
+
+
+def test_an_open_window_undoes_a_table_once_it_has_shown_it(label, folder):
+    photos = PhotoSearch(folder, "cats", "classic")
+    label(CLEAN)
+    assert photos.undo() is None and answers() == EXPECTED
+    assert len(photos.undo().answers) == 3 and answers() == {}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("name", ["caf\udce9.jpg", "two\nlines.jpg"])
+def test_any_name_comes_back_from_a_table_and_from_an_export(name, label, folder, repro):
+    (folder / "cat/01.jpg").rename(folder / name)
+    assert "1 relevant" in label(f'path,label\n"{name}",yes\n'.encode(errors="surrogateescape"))
+    repro("export", "cats", "--out", "out", "--cutoff", "1")
+    SavedSearch("cats").delete()
+    assert "1 relevant" in label(Path("out/cats/results.csv").read_bytes())
+    assert answers() == {name: "relevant"}
