@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from importlib.util import find_spec
@@ -23,7 +24,7 @@ REVISIONS = {
 }
 
 DINOV2_PATCHES = 216
-"""18 x 12 for a 3:2 photo. Chosen on the even-numbered classes of Corel-10K: fewer rank worse."""
+"""18 x 12 for a 3:2 photo. `constants.ipynb` tries half and twice as many on development data."""
 
 _LONGEST_ASPECT = 4
 _IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
@@ -33,21 +34,21 @@ _loading, _apple_gpu = threading.RLock(), threading.Lock()
 _threads_before: list[int] = []  # An entry for each call that is under way.
 
 
-def dinov2(image: np.ndarray, model: str = DINOV2, precision: str | None = None) -> np.ndarray:
+def dinov2(
+    image: np.ndarray, model: str = DINOV2, precision: str | None = None, patches: int = DINOV2_PATCHES
+) -> np.ndarray:
     """DINOv2's class token beside its mean patch token, with equal weight, at unit length (768 values).
 
-    The whole picture is shown at its own aspect ratio, where the usual centre crop would cut off the
-    sides. `model` is a name on the Hugging Face hub, or a folder.
+    The whole picture is shown at its own aspect ratio, in about so many `patches`, where the usual centre
+    crop would cut off the sides. `model` is a name on the Hugging Face hub, or a folder.
     """
     network = _network(_dinov2_architecture(model), model, precision)
     aspect = np.clip(image.shape[1] / image.shape[0], 1 / _LONGEST_ASPECT, _LONGEST_ASPECT)
-    width, height = (
-        network.config.patch_size * round((DINOV2_PATCHES * a) ** 0.5) for a in (aspect, 1 / aspect)
-    )
+    width, height = (network.config.patch_size * round((patches * a) ** 0.5) for a in (aspect, 1 / aspect))
     pixels = (_pixels(image, width, height) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
     tokens = _run(network, pixels.transpose(2, 0, 1), "last_hidden_state")
-    patches = tokens[1 + getattr(network.config, "num_register_tokens", 0) :]
-    return _unit(np.concatenate([_unit(tokens[0]), _unit(patches.mean(axis=0))]))
+    of_patches = tokens[1 + getattr(network.config, "num_register_tokens", 0) :]
+    return _unit(np.concatenate([_unit(tokens[0]), _unit(of_patches.mean(axis=0))]))
 
 
 def siglip(image: np.ndarray, model: str = SIGLIP, precision: str | None = None) -> np.ndarray:
@@ -168,11 +169,14 @@ def _run(network: Any, inputs: np.ndarray, output: str) -> np.ndarray:
 
 @contextmanager
 def _one_torch_thread() -> Iterator[None]:
-    """New threads inherit the setting, so only a call with none beside it can read the caller's own."""
+    """New threads inherit the setting, so it is put back. Only a new thread, under no limit, can read it."""
     import torch
 
     with _loading:
-        _threads_before.append(_threads_before[0] if _threads_before else torch.get_num_threads())
+        with ThreadPoolExecutor(1) as new:
+            _threads_before.append(
+                _threads_before[0] if _threads_before else new.submit(torch.get_num_threads).result()
+            )
         torch.get_num_threads()  # A thread's first use would otherwise undo the next line.
         torch.set_num_threads(1)
     try:
