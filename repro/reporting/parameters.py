@@ -1,12 +1,12 @@
 """A notebook's parameters. Their names and types are those of its parameters cell, and of nothing else."""
 
 import ast
+import json
 import typing
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import pydantic
 import yaml
 
@@ -27,11 +27,13 @@ def declared(notebook: Path) -> dict[str, Any]:
     from IPython.core.inputtransformer2 import TransformerManager
 
     earlier: list[ast.stmt] = []
-    for cell in nbformat.read(notebook, as_version=4).cells:
-        if "parameters" in cell.metadata.get("tags", ()):
-            return {name: _type(annotation, earlier) for name, annotation in assignments(cell.source).items()}
-        if cell.cell_type == "code":
-            earlier += ast.parse(TransformerManager().transform_cell(cell.source)).body
+    # Importing nbformat would add two seconds to every notebook.
+    for cell in json.loads(notebook.read_bytes())["cells"]:
+        source = "".join(cell["source"])
+        if "parameters" in cell["metadata"].get("tags", ()):
+            return {name: _type(annotation, earlier) for name, annotation in assignments(source).items()}
+        if cell["cell_type"] == "code":
+            earlier += ast.parse(TransformerManager().transform_cell(source)).body
     return {}
 
 
