@@ -15,6 +15,7 @@ from repro.evaluation import average_precision
 from repro.feedback import Pool, Search, gaussian_process
 
 WIDTH = 384
+REPEATS = 25
 
 
 def clustered(n_rows: int) -> tuple[np.ndarray, np.ndarray]:
@@ -57,10 +58,12 @@ def feedback_round() -> Iterator[Row]:
     from sklearn.svm import SVC
 
     X, truth = clustered(10_000)
-    search = Search(X)
-    play = rounds_of(search, truth, 50)
-    ours = measure(play, repeats=9)
-    rows = list(search.labels)[:100]
+    pool = Pool(X)
+    # Every timed round, ours or a peer's, is the one that takes the labels from 90 to 100.
+    searches = [Search(pool) for _ in range(REPEATS + 1)]
+    plays = [rounds_of(search, truth, 90) for search in searches]
+    ours = measure(lambda: plays.pop()(), REPEATS)
+    rows = list(searches[0].labels)
     known = np.full(len(X), np.nan)
     known[rows] = truth[rows]
 
@@ -92,7 +95,7 @@ def feedback_round() -> Iterator[Row]:
     }
     with warnings.catch_warnings(action="ignore"):
         for kind, rivals in peers.items():
-            timings = {name: measure(work, repeats=9) for name, work in rivals.items()}
+            timings = {name: measure(work, REPEATS) for name, work in rivals.items()}
             name = min(timings, key=lambda name: timings[name].seconds)
             yield Row("A round, 10,000 x 384", ours, name, timings[name], f"the fastest with a {kind}")
 
@@ -148,6 +151,23 @@ def million() -> Iterator[Row]:
     gaussian_process.KEPT_CELLS = limit
     note = f"average precision at 1,000 labels {found:.4f}; settling loses {loss:+.4f}"
     yield Row("Preparing that pool, once", measure(lambda: Pool(X).manifold, 1, warm_up=False), note=note)
+
+
+@case
+def another_look() -> Iterator[Row]:
+    """The slowest round: a large search has settled, and the user adds a look that it had ruled out."""
+    random, clusters = np.random.default_rng(5), np.arange(1_000_000) % 100
+    X = (3 * random.normal(size=(100, 16))[clusters] + random.normal(size=(len(clusters), 16))).astype("f")
+    search, timings, recalls = Search(X), [], []
+    rounds_of(search, clusters == 0, 400)
+    for other in range(1, 6):
+        rows = np.flatnonzero((clusters == other) & search.state.available)[:5]
+        search.label_many(rows, [True] * 5)
+        timings.append(measure(lambda: search.suggest(10), 1, warm_up=False))
+        recalls.append((clusters[search.ranking()[: 10_000 * (other + 1)]] == other).sum() / 10_000)
+    note = f"the slowest of five; the least recall of the new look is {min(recalls):.2f}"
+    work = "Five examples of another look, after 400 labels on 1,000,000 x 16"
+    yield Row(work, max(timings, key=lambda timing: timing.seconds), note=note)
 
 
 @case

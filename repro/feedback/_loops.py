@@ -1,9 +1,13 @@
-"""The two inner loops of a round of feedback, compiled. In NumPy a round at a million rows takes 0.4 s."""
+"""The inner loops of a round of feedback, compiled. In NumPy a round at a million rows takes 0.4 s."""
 
 import numpy as np
 from numba import float32, uint64
 
 from repro.compiled import compiled
+
+UNIT = 4000
+"""Unit vectors are kept as whole numbers, at this length. Their products then stay below 2^24, where float32
+is exact, so a kernel value is the same in whatever order and company it is computed."""
 
 
 @compiled(fastmath=True)
@@ -25,6 +29,39 @@ def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarr
             found[j, i], found[j, k], found[j, m], found[j, n] = xp, xq, xr, xs
             found[next_j, i], found[next_j, k], found[next_j, m], found[next_j, n] = yp, yq, yr, ys
     return found
+
+
+@compiled(error_model="numpy")
+def manifold_values(some: tuple, others: tuple, rows: np.ndarray, rate: float, share: float) -> np.ndarray:
+    """`ManifoldKernel` from some `Points` to rows of others: (1 - share) (1 + rate d)^-16 + share link."""
+    (places, graph, lengths), (other_places, other_graph, other_lengths) = some, others
+    values = products(float32(-2) * places.astype(np.float32), other_places, rows)
+    links, squares = products(graph.astype(np.float32), other_graph, rows), other_lengths[rows]
+    for j in range(len(values)):
+        for i in range(len(rows)):
+            base = float32(1) + float32(rate) * np.sqrt(abs(values[j, i] + lengths[j] + squares[i]))
+            values[j, i] = (
+                float32(1 - share) / _sixteenth_power(base) + float32(share / UNIT**2) * links[j, i]
+            )
+    return values
+
+
+@compiled()
+def _sixteenth_power(x: float) -> float:
+    fourth = (x * x) * (x * x)
+    return (fourth * fourth) * (fourth * fourth)
+
+
+@compiled()
+def accumulate(
+    columns: np.ndarray, residuals: np.ndarray, first: int, begin: int, mean: np.ndarray, variance: np.ndarray
+) -> None:
+    """m += s u and v -= u^2 for each label from `first` on, where u is its column from `begin` on."""
+    for j in range(first, len(columns)):
+        s, u = columns.dtype.type(residuals[j]), columns[j, begin:]
+        for i in range(len(mean)):
+            mean[i] += s * u[i]
+            variance[i] -= u[i] * u[i]
 
 
 @compiled(fastmath={"contract"})

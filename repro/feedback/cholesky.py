@@ -81,6 +81,8 @@ class LabelFactor:
 
     def solve(self, values: np.ndarray) -> np.ndarray:
         """L^-1 values, for the first `len(values)` labels."""
+        if (count := len(values)) <= len(self._inverse):
+            return self._inverse[:count, :count] @ values
         solved = np.array(values, float)
         # SciPy's solver would copy the whole of L, and its threads would fight NumPy's: it triples a round.
         for start in range(0, len(values), _PANEL):
@@ -89,10 +91,13 @@ class LabelFactor:
             solved[part] = np.linalg.solve(self.room[part, part], remainder)
         return solved
 
-    def dual_weights(self, corrections: np.ndarray) -> np.ndarray:
-        """(K + noise I)^-1 (y + corrections - prior mean): how much each label's kernel adds to the mean."""
-        residuals = self.standardized_residuals + self.standardized(corrections)
-        return solve_triangular(self.L, residuals, lower=True, trans="T")
+    def dual_weights(self, corrections: Any = (), count: int | None = None) -> np.ndarray:
+        """(K + noise I)^-1 (y + corrections - prior mean): how much each label's kernel adds to the mean.
+
+        With `count`, as if there were only the first so many labels.
+        """
+        residuals = self.standardized_residuals + (self.standardized(corrections) if len(corrections) else 0)
+        return solve_triangular(self.L[:count, :count], residuals[:count], "T", True, check_finite=False)
 
     def standardized(self, corrections: np.ndarray) -> np.ndarray:
         """What adding these to the first labels adds to `standardized_residuals`."""

@@ -7,8 +7,7 @@ from scipy.special import expit, logit
 
 from repro.feedback.cholesky import LabelFactor
 
-ERROR_RATE = 0.1
-DISCOUNT_FROM = 0.75  # Below this chance of being wrong, a label counts in full.
+ERROR_RATE = 0.1  # assumed, not fitted
 
 
 class Doubt(NamedTuple):
@@ -18,7 +17,7 @@ class Doubt(NamedTuple):
     corrections: np.ndarray  # what to add to it, to move it towards their prediction
 
 
-def doubt(factor: LabelFactor, votes: np.ndarray, slope: float) -> Doubt:
+def doubt(factor: LabelFactor, votes: np.ndarray, slope: float, discount_from: float) -> Doubt:
     """Judge each label by its leave-one-out prediction. `votes` is 1, or infinite for a label beyond doubt.
 
     A picture far from all labels is not contradicted by them: it may be a new look of the thing. So a
@@ -29,7 +28,7 @@ def doubt(factor: LabelFactor, votes: np.ndarray, slope: float) -> Doubt:
     for _ in range(2):
         predicted, deviations = factor.leave_one_out(len(votes), corrections)
         support = slope * signs * predicted / deviations
-        excess = (chance_wrong(support, votes) - DISCOUNT_FROM) / (1 - DISCOUNT_FROM)
+        excess = (chance_wrong(support, votes) - discount_from) / (1 - discount_from)
         if not (excess > 0).any():
             return Doubt(support, 0 * corrections)
         typical = np.median(deviations[signs < 0]) if (signs < 0).any() else 0

@@ -1,19 +1,19 @@
 """Gaussian-process regression on labels of +1 and -1, updated exactly, one label at a time."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from repro.feedback._loops import substitute
+from repro.feedback._loops import accumulate, substitute
 from repro.feedback.cholesky import Kernel, LabelFactor
 from repro.feedback.evidence import Evidence, Example
-from repro.parallel import thread_count
+from repro.feedback.parts import in_parts
 
 KEPT_CELLS = 2**27
 SURPRISE = 1.4  # An error this large means that the model was confidently on the other side.
-_CHUNK = 16384
+MOVED = 0.4  # A settled row that a surprise moves this far takes part in the update again.
+_WAKE_STEP = 8192  # rows at a time
 
 
 class GaussianProcess:
@@ -111,7 +111,8 @@ class GaussianProcess:
             return
         # Adding the kept columns again gives the very bits of the earlier state; subtracting would not.
         first, self.mean[self.active], self.variance[self.active] = self._checkpoint
-        self._in_parts(lambda slots, rows: self._add(self._columns(count)[:, slots], first, rows))
+        columns = self._columns(count)
+        self._in_parts(lambda slots, rows: self._add(columns, first, slots.start, rows), count - first)
         self._done = count
 
     def _advance(self, stop: int) -> None:
@@ -126,21 +127,18 @@ class GaussianProcess:
             for i in range(0, len(items), 64):
                 columns[self._done + i :][:64, slots] = self.kernel.to_rows(items[i : i + 64], rows)
             substitute(columns, self.factor.room, self._done, slots.start, slots.stop)  # Now they are the u.
-            self._add(columns[:, slots], self._done, rows)
+            self._add(columns, self._done, slots.start, rows)
 
-        self._in_parts(update)
+        self._in_parts(update, len(items))
         self._done = stop
 
-    def _add(self, columns: np.ndarray, first: int, rows: np.ndarray | slice) -> None:
+    def _add(self, columns: np.ndarray, first: int, begin: int, rows: np.ndarray | slice) -> None:
         mean, variance = self.mean[rows], self.variance[rows]
-        residuals = self.factor.standardized_residuals[first:].astype(columns.dtype)
-        for u, s in zip(columns[first:], residuals, strict=False):
-            mean += s * u
-            variance -= u * u
+        accumulate(columns, self.factor.standardized_residuals, first, begin, mean, variance)
         self.mean[rows], self.variance[rows] = mean, np.maximum(variance, 0)
 
     def _settle(self) -> None:
-        staying = np.sort(np.argsort(self.sureness(self.active), kind="stable")[: len(self.active) // 2])
+        staying = _least(self.sureness(self.active), len(self.active) // 2)
         before = self._columns(self._done)
         self._activate(self.active[staying], valid_from=self._done + 1)
         for old, new in zip(before, self._columns(self._done), strict=True):
@@ -161,24 +159,47 @@ class GaussianProcess:
         return None
 
     def _wake(self, label: int) -> None:
-        """Update the settled rows on the other side of a label, nearest first, as far as they are moved."""
+        """Update the settled means on the other side of a label, nearest first, as far as they are moved."""
         item, side = self.factor.evidence.items[label], self.factor.evidence.signs[label]
         rows = np.flatnonzero((self._slot < 0) & (side * self.mean < 0))
         if not len(rows):
             return
-        rows = rows[np.argsort(-self.kernel.to_rows([item], rows)[0], kind="stable")]
-        active, size = self.active.copy(), max(1, min(len(self.active) // 8, _CHUNK))
-        # The woken rows take the places of the surest ones, but of no more than half.
-        places = np.argsort(-self.sureness(active), kind="stable")[: len(active) // 2]
+        distances = (2**15 * (1 - self.kernel.to_rows([item], rows)[0]).clip(0)).astype(np.uint16)
+        rows = rows[np.argsort(distances, kind="stable")]  # Short whole numbers sort in linear time.
+        size, moved = max(1, min(len(self.active) // 8, _WAKE_STEP)), []
         for start in range(0, len(rows), size):
             woken = rows[start : start + size]
-            slots = places[start : start + len(woken)]
-            columns, before = self._columns_at(woken), self.mean[woken]
-            self.mean[woken], self.variance[woken] = self._prior[woken], 1
-            self._add(columns, 0, woken)
-            active[slots], self._columns(self._done)[:, slots] = woken[: len(slots)], columns[:, : len(slots)]
-            if (side * (self.mean[woken] - before))[len(woken) * 3 // 4 :].mean() < 0.15:
+            before = self.mean[woken]
+            self._renew_means(woken)
+            moved.append(woken[side * (self.mean[woken] - before) > MOVED])
+            if len(moved[-1]) < size / 4:
                 break
+        self._swap_in(np.concatenate(moved)[: len(self.active) // 2])
+
+    def _renew_means(self, rows: np.ndarray) -> None:
+        """From the dual weights. That costs a row one term a label, where its variance costs their square."""
+        items = self.factor.evidence.items[: self._done]
+        weights = self.factor.dual_weights(count=self._done).astype(self.mean.dtype)[:, None]
+
+        def renew(part: slice) -> None:
+            terms = weights * self.kernel.to_rows(items, rows[part])
+            self.mean[rows[part]] = self._prior[rows[part]] + terms.sum(axis=0)
+
+        in_parts(renew, len(rows), len(items))
+
+    def _swap_in(self, rows: np.ndarray) -> None:
+        """Make these rows active, in place of the surest ones."""
+        active, slots = self.active.copy(), _least(-self.sureness(self.active), len(rows))
+        active[slots] = rows = np.sort(rows)
+        self.mean[rows], self.variance[rows] = self._prior[rows], 1
+
+        def swap(part: slice) -> None:
+            columns = self._columns_at(rows[part])
+            self._add(columns, 0, 0, rows[part])
+            for kept, column in zip(self._columns(self._done), columns, strict=True):
+                kept[slots[part]] = column
+
+        in_parts(swap, len(rows), self._done)
         self._activate(active, valid_from=self._done)
 
     def _columns(self, count: int) -> np.ndarray:
@@ -190,13 +211,12 @@ class GaussianProcess:
         substitute(columns, self.factor.room, 0, 0, len(rows))
         return columns
 
-    def _in_parts(self, work: Callable[[slice, np.ndarray | slice], None]) -> None:
+    def _in_parts(self, work: Callable[[slice, np.ndarray | slice], None], labels: int) -> None:
         """Call `work(slots, rows)` for all active rows. Until rows settle, a slice of them spares a copy."""
-        count = len(self.active)
-        slots = [slice(start, min(start + _CHUNK, count)) for start in range(0, count, _CHUNK)]
-        rows = slots if count == len(self.kernel) else [self.active[part] for part in slots]
-        if len(slots) <= 2:
-            list(map(work, slots, rows))
-            return
-        with ThreadPoolExecutor(thread_count()) as threads:
-            list(threads.map(work, slots, rows))
+        whole = len(self.active) == len(self.kernel)
+        in_parts(lambda slots: work(slots, slots if whole else self.active[slots]), len(self.active), labels)
+
+
+def _least(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` smallest values, in rising order of place."""
+    return np.sort(np.argpartition(values, min(count, len(values) - 1))[:count])

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from repro.feedback._loops import products
+from repro.feedback._loops import UNIT, manifold_values
 from repro.feedback.evidence import Example, Item, split_items
 from repro.feedback.graph import AnchorGraph
 from repro.feedback.matrix import blocks, sample_rows, vectors
@@ -13,10 +13,6 @@ from repro.feedback.normalizer import Normalizer
 from repro.feedback.settings import ExactSettings
 
 GRAPH_SAMPLE = 16384
-
-UNIT = 4000
-"""Unit vectors are kept as whole numbers, at this length. Their products then stay below 2^24, where float32
-is exact, so a kernel value is the same in whatever order and company it is computed."""
 
 Rows = Sequence[Item] | np.ndarray | slice
 
@@ -98,19 +94,8 @@ class ManifoldKernel:
 
     def _kernel(self, some: Points, others: Points, rows: np.ndarray | None = None) -> np.ndarray:
         rows = np.arange(len(others.places)) if rows is None else rows
-        values = products(np.float32(-2) * some.places, others.places, rows)
-        values += some.squared_lengths[:, None]
-        values += others.squared_lengths[rows]
-        np.sqrt(np.abs(values, out=values), out=values)
-        values *= np.float32(self._decay / 16 / UNIT / self.median_distance)
-        values += 1
-        for _ in range(4):
-            values *= values
-        np.divide(np.float32(1 - self._share), values, out=values)
-        linked = products(some.graph.astype(np.float32), others.graph, rows)
-        linked *= np.float32(self._share / UNIT**2)
-        values += linked
-        return values
+        rate = self._decay / 16 / UNIT / self.median_distance
+        return manifold_values(tuple(some), tuple(others), rows, rate, float(self._share))
 
 
 def _typical_distances(points: np.ndarray) -> tuple[float, float]:

@@ -18,6 +18,7 @@ class ExactSettings(NamedTuple):
     prior_mean: float = -1.0
     noise: float = 0.04
     doubt_slope: float = 4.0  # log odds for each deviation of a label's prediction; 0 doubts nothing
+    discount_from: float = 0.75  # Below this chance of being wrong, a label counts in full.
     second_look: float = 0.2  # the chance of being wrong from which an answer is offered again
     # The picks
     shortlist: int = 96

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from repro.evaluation import average_precision
-from repro.feedback import Pool, Search, gaussian_process, manifold
+from repro.feedback import Pool, Search, gaussian_process, manifold, parts
 from repro.feedback.evidence import Evidence, Example
 from repro.feedback.gaussian_process import GaussianProcess
 
@@ -47,7 +47,8 @@ def test_threads_change_no_bit(monkeypatch):
     pool = Pool(np.random.default_rng(0).normal(size=(3001, 5)))
     evidence = Evidence(tuple(range(9)), (True, False, False) * 3)
     plain = GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean
-    monkeypatch.setattr(gaussian_process, "_CHUNK", 512)
+    monkeypatch.setattr(parts, "CELLS_PER_PART", 1)
+    monkeypatch.setattr(parts, "CELLS_PER_THREAD", 1)
     assert np.array_equal(GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean, plain)
 
 

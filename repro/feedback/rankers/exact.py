@@ -12,7 +12,7 @@ from repro.feedback.gaussian_process import GaussianProcess
 from repro.feedback.settings import ExactSettings
 from repro.feedback.state import State
 
-PRIOR_WEIGHT = 1.5  # what the best match of a prior adds to the mean
+PRIOR_WEIGHT = 1.5  # Not fitted: it lifts a prior's best match to half-way between the boundary and a yes.
 
 
 def exact(state: State, X: Any = None, prior: np.ndarray | None = None, **_settings: Any) -> np.ndarray:
@@ -69,7 +69,8 @@ def _doubt(state: State) -> Doubt:
     confirmed = {item for item, looks in state.repeated.items() if looks[-1] == looks[-2]}
     votes = np.array([np.inf if isinstance(item, Example) or item in confirmed else 1.0 for item in items])
     votes[_first_relevant(state) :][:1] = np.inf  # It says what the search is for.
-    return doubt(posterior(state).factor, votes, settings_of(state).doubt_slope)
+    settings = settings_of(state)
+    return doubt(posterior(state).factor, votes, settings.doubt_slope, settings.discount_from)
 
 
 def _first_relevant(state: State) -> int:

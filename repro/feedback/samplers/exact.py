@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from repro.compiled import compiled
 from repro.feedback.matrix import smallest
 from repro.feedback.rankers.exact import exact, posterior, settings_of
-from repro.feedback.settings import ExactSettings
 from repro.feedback.state import State, sampler
 
 CAREFUL_PICKS = 512  # Weighing picks against each other costs the cube of their number.
@@ -34,7 +34,9 @@ def _pick(state: State, cost: np.ndarray, count: int, width: float | None) -> li
     if width is not None:
         process = posterior(state)
         covariance = process.covariance(rows, kernel if process.kernel is state.pool.manifold else None)
-        picks = _most_informative(state.fitted(exact)[rows], covariance, careful, width, settings_of(state))
+        mean, covariance = state.fitted(exact)[rows].astype(float), covariance.astype(float, "C")
+        constants = map(float, (width, process.noise, settings_of(state).expected_no))
+        picks = _most_informative(mean, covariance, careful, *constants)
         rows = [rows[i] for i in picks]
     return _filled_up(rows[:careful], state, cost, count)
 
@@ -72,23 +74,30 @@ def _shortlist(state: State, cost: np.ndarray, count: int) -> tuple[list[int], n
     return _filled_up(distinct, state, cost, count), None
 
 
+@compiled(fastmath={"reassoc"})
 def _most_informative(
-    mean: np.ndarray, covariance: np.ndarray, count: int, width: float, settings: ExactSettings
-) -> list[int]:
+    mean: np.ndarray, covariance: np.ndarray, count: int, width: float, noise: float, expected_no: float
+) -> np.ndarray:
     """Pick j with the greatest w_j sum_i w_i cov(i, j)^2 / (v_j + noise), where w weighs a row's doubt.
 
     A label's effect on the covariance does not depend on the answer, so a grid applies it between picks.
     The mean moves part of the way towards "no", which sends the next pick elsewhere.
     """
-    picks: list[int] = []
-    while True:
-        spread = covariance.diagonal() + settings.noise
+    picks, gains = np.empty(count, np.intp), np.empty(len(mean))
+    for number in range(count):
+        spread = np.diag(covariance) + noise
         doubt = np.maximum(np.exp(mean * mean / spread * (-0.5 / width**2)), 1e-12)
-        gains = (covariance * covariance) @ doubt / spread * doubt
-        gains[picks] = -1
-        picks.append(best := int(gains.argmax()))
-        if len(picks) == count:
-            return picks
-        shares = covariance[best] / spread[best]
-        mean = mean + settings.expected_no * (-1 - mean[best]) * shares
-        covariance = covariance - shares[:, None] * covariance[best]
+        for j in range(len(mean)):
+            removed = 0.0
+            for i in range(len(mean)):
+                removed += doubt[i] * covariance[j, i] ** 2
+            gains[j] = doubt[j] * removed / spread[j]
+        gains[picks[:number]] = -1
+        picks[number] = best = gains.argmax()
+        column = covariance[best].copy()
+        mean += expected_no * (-1 - mean[best]) * column / spread[best]
+        for j in range(len(mean)):
+            share = column[j] / spread[best]
+            for i in range(len(mean)):
+                covariance[j, i] -= share * column[i]
+    return picks
