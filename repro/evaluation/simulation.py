@@ -15,7 +15,7 @@ from repro.evaluation.queries import development_queries, reported_queries
 from repro.fingerprint import fingerprint
 from repro.parallel import cached_map
 
-QUERIES_PER_TASK = 25  # Enough to hide a task's cost, and few enough that a killed run loses little.
+QUERIES_PER_TASK = 50  # Enough to hide a task's cost, and few enough that a killed run loses little.
 
 
 def simulate(

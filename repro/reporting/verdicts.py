@@ -43,7 +43,9 @@ def _row(cases: pd.DataFrame) -> dict[str, str]:
         "text": first["text"],
         "verdict": verdict,
         "our reconstruction": first["verdict"],
-        "on more data": "; ".join(f"{c}: {others['verdict'][c]}" for c in MORE_DATA if c in others.index),
+        "on more data": "; ".join(
+            f"{c}: {v}" for c, v in others["verdict"].items() if c.startswith(MORE_DATA)
+        ),
         "paper's evidence": first["source"],
         "ours": f"{tally}; needs {first['needed']}",
         "deciding comparison": formatted(
