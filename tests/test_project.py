@@ -118,7 +118,7 @@ def test_the_wheel_runs_a_notebook_from_any_folder(tmp_path, monkeypatch):
 
 def test_the_readme_repeats_the_published_figures():
     readme, tables = (ROOT / "README.md").read_text("utf-8"), ROOT / "docs/results/tables"
-    columns = ["Niu's method", "best rival", "the page's default", "teach, in grids", "teach, one by one"]
+    columns = ["Niu's method", "best rival", "collect", "the page's default", "one by one"]
     for row in pd.read_csv(tables / "leaderboard_summary.csv")[columns].to_numpy():
         assert " | ".join(f"{value:.3f}" for value in row) in readme.replace("**", "")
     count = pd.read_csv(tables / "report_verdicts.csv")["verdict"].str[:4].value_counts()

@@ -7,7 +7,7 @@ from typing import Any
 from repro.errors import ReproError, look_up
 from repro.feedback import GOALS, SAMPLERS
 
-DEFAULTS: dict[str, Any] = {"sampler": "exact", "goal": "collect", "grid": 12, "cutoff": 0.5}
+DEFAULTS: dict[str, Any] = {"sampler": "exact", "goal": "teach", "grid": 12, "cutoff": 0.5}
 LARGEST_GRID = 100
 
 
