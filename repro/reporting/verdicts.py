@@ -31,12 +31,16 @@ def _row(cases: pd.DataFrame) -> dict[str, str]:
         verdict = f"{DEPENDS} (with ours: {verdict}. It {'. It '.join(sides)})"
     elif verdict == "does not hold":
         for choice, fair in others[others["kind"] == "control"]["verdict"].items():
-            if fair != verdict:
-                verdict = (
-                    f"{DEPENDS} (with ours: {verdict}. That rests on a failed control; {choice}: {fair})"
-                )
+            if fair != first["verdict"]:
+                verdict = f"{DEPENDS} (with ours: does not hold, but only through a baseline of ours"
+                verdict += f" that does not beat random picks here; {choice}: {fair})"
+            elif (
+                rows.query("deciding")["comparison"].item()
+                not in cases.query("choice == @choice")["comparison"].tolist()
+            ):
+                verdict += f" (also {choice})"
     digits = {"precision": "+.3f", "points": "+.1f"}.get(first["unit"], ".2f")
-    patterns = ("{comparison}: {value:#} [{low:#}, {high:#}]", "; paper {paper:#}")
+    patterns = ("{comparison}: {value:#} [{low:#}, {high:#}], claimed {claimed}", "; paper {paper:#}")
     tally = ", ".join(f"{count.get(outcome, 0)} {outcome}" for outcome in ("supported", "refuted", "open"))
     return {
         "claim": first["claim"],

@@ -79,7 +79,7 @@ def test_the_front_page_has_the_verdicts_and_figures(demo):
         outcomes, needed = comparisons.get_group(claim.claim), int(claim.ours.rpartition(" ")[2])
         expected = "does not hold" if (outcomes != "refuted").sum() < needed else "inconclusive"
         assert claim.plain == ("holds" if (outcomes == "supported").sum() >= needed else expected)
-        assert claim.verdict == claim.plain or f"with ours: {claim.plain}." in claim.verdict
+        assert claim.verdict.startswith(claim.plain) or f"with ours: {claim.plain}" in claim.verdict
     assert verdicts["our reconstruction"].nunique() == 3
     assert page.index("The rule") < page.index("<td>N10</td>") < page.index("Departures from the papers")
     assert all(f'src="figures/{name}.png"' in page for name in FIGURES)
