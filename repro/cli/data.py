@@ -10,15 +10,15 @@ if TYPE_CHECKING:
     from repro.datasets.manifests import Manifest
 
 app = typer.Typer(help="List, fetch or verify the published data sets.", no_args_is_help=True)
-Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")]
+Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: those of the papers.")]
 
 
 @app.command("list")
-def list_(names: Names = None) -> None:
+def list_(names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None) -> None:
     """Show each data set, its terms, and whether it is fetched."""
     from repro.datasets.download import location
 
-    for manifest in _chosen(names):
+    for manifest in _chosen(names, all_by_default=True):
         state = f"in {location(manifest)}" if location(manifest).is_dir() else "not fetched"
         typer.echo(f"{manifest.name}: {manifest.title}, {manifest.pictures:,} pictures, {state}")
         typer.echo(f"  Terms: {manifest.terms}\n  Credit: {manifest.credit}")
@@ -45,8 +45,9 @@ def verify(names: Names = None) -> None:
         typer.echo(f"{manifest.name}: digest matches")
 
 
-def _chosen(names: list[str] | None) -> list["Manifest"]:
+def _chosen(names: list[str] | None, all_by_default: bool = False) -> list["Manifest"]:
     from repro.datasets.manifests import manifests
 
     known = manifests()
-    return [look_up(known, name, "data set") for name in names or known]
+    usual = [name for name, manifest in known.items() if manifest.in_papers or all_by_default]
+    return [look_up(known, name, "data set") for name in names or usual]

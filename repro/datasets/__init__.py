@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from repro.datasets import demo, published
@@ -14,6 +15,8 @@ DATASETS: dict[str, Callable[[], Collection]] = {
     "usps": published.usps,
     "corel10k": published.corel10k,
     "corel5k": published.corel5k,
+    "voc2007": partial(published.voc, "voc2007"),
+    "voc2007_trainval": partial(published.voc, "voc2007_trainval"),
     "digits": demo.digits,
     "crops": demo.crops,
 }

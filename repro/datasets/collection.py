@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,25 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source = Path | np.ndarray
+
+
+class Box(NamedTuple):
+    """Where one thing is, in fractions of the picture's width and height."""
+
+    name: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    difficult: bool = False  # so small or hidden that its picture counts neither for nor against the class
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.top + self.bottom) / 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,6 +47,7 @@ class Collection:
     class_names: Sequence[str] = ()
     keywords: Mapping[str, np.ndarray] = field(default_factory=dict)  # word -> one boolean per picture
     vectors: Mapping[str, Any] = field(default_factory=dict)  # name -> a feature matrix that came with it
+    boxes: Sequence[Sequence[Box]] = ()  # for each picture, if the data set has them
 
     @classmethod
     def from_pixels(cls, name: str, pictures: np.ndarray, *classes: Any, **fields: Any) -> "Collection":
@@ -57,7 +77,7 @@ class Collection:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        return f"<{self.name}: {len(self):,} pictures, {len(self.class_names)} classes>"
+        return f"<{self.name}: {len(self):,} pictures, {len(self.class_names or self.keywords)} classes>"
 
     def image(self, row: int, side: int | None = None) -> np.ndarray:
         """Picture `row` as upright 8-bit RGB, its long side at most `side`."""
@@ -75,6 +95,7 @@ class Collection:
             self.class_names,
             {word: present[rows] for word, present in self.keywords.items()},
             {name: matrix[np.asarray(rows)] for name, matrix in self.vectors.items()},
+            [self.boxes[row] for row in rows] if self.boxes else (),
         )
 
 

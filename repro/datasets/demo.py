@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 from PIL import Image
 
-from repro.datasets.collection import Collection
+from repro.datasets.collection import Box, Collection
 
 PHOTOGRAPHS = {
     "astronaut": "astronaut.png",
@@ -49,3 +49,27 @@ def crops() -> Collection:
             pictures.append(photograph.resize(CROP_SIZE, box=(left, top, left + width, top + height)))
     labels = np.repeat(np.arange(len(PHOTOGRAPHS)), CROPS_PER_PHOTOGRAPH)
     return Collection.from_pixels("crops", np.array(pictures), labels, list(PHOTOGRAPHS))
+
+
+def collages(seed: int = 0, count: int = 300) -> Collection:
+    """Made-up clutter: 4 x 4 tiles, of which one is a digit from 0 to 4 and the others are shuffled pixels.
+
+    Its vectors `tiles` are laid out like the raw ones of `dinov2_regions`, with each tile as a region.
+    """
+    random, source = np.random.default_rng(seed), digits()
+    assert source.labels is not None
+    pixels = np.reshape(source.sources, (-1, 64)).astype(np.float32)
+    shown, places = random.choice(np.flatnonzero(source.labels < 5), count), random.integers(16, size=count)
+    tiles = random.permuted(pixels[random.integers(len(pixels), size=(count, 16))], axis=2)
+    tiles[np.arange(count), places] = pixels[shown]
+    tiles /= np.linalg.norm(tiles, axis=2, keepdims=True)
+    tile_map = np.tile(np.arange(16).reshape(4, 4).repeat(6, axis=0).repeat(6, axis=1).ravel(), (count, 1))
+    raw = np.hstack([tiles.mean(axis=1), tiles.std(axis=1), tiles.reshape(count, -1), tile_map])
+    corners = np.column_stack([places % 4, places // 4, places % 4 + 1, places // 4 + 1]) / 4
+    boxes = [
+        [Box(str(digit), *box)] for digit, box in zip(source.labels[shown], corners.tolist(), strict=True)
+    ]
+    ids = [f"{seed}-{row}" for row in range(count)]
+    return Collection(
+        "collages", (), ids, source.labels[shown], list("01234"), vectors={"tiles": raw}, boxes=boxes
+    )

@@ -24,6 +24,7 @@ class Manifest(BaseModel):
     terms: str
     credit: str
     differences: str
+    in_papers: bool = True  # whether the papers' own experiments need it
     class_names: list[str] = []
 
 

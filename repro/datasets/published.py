@@ -1,10 +1,11 @@
-"""USPS, Corel-10K and Corel-5K as collections."""
+"""USPS, Corel-10K, Corel-5K and PASCAL VOC 2007 as collections."""
 
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 
-from repro.datasets.collection import Collection
+from repro.datasets.collection import Box, Collection
 from repro.datasets.download import fetch
 from repro.datasets.manifests import manifests
 
@@ -37,6 +38,29 @@ def corel5k() -> Collection:
     keywords = _keywords(files, files[0].parents[2] / "labels")
     ids = [digests[file] for file in files]
     return Collection("corel5k", files, ids, labels, [f"CD {disc}" for disc in discs], keywords)
+
+
+def voc(name: str) -> Collection:
+    """Everyday photos with boxes. A picture has the keyword of each thing in it that is not `difficult`."""
+    digests = fetch(manifests()[name])
+    files = sorted(file for file in digests if file.suffix == ".jpg")
+    boxes = [_boxes(file.parents[1] / "Annotations" / f"{file.stem}.xml") for file in files]
+    clear = [{box.name for box in each if not box.difficult} for each in boxes]
+    keywords = {word: np.array([word in each for each in clear]) for word in sorted(set().union(*clear))}
+    return Collection(name, files, [digests[file] for file in files], keywords=keywords, boxes=boxes)
+
+
+def _boxes(file: Path) -> list[Box]:
+    picture, boxes = ElementTree.parse(file), []
+    size = [float(picture.findtext(f"size/{side}", "")) for side in ("width", "height")]
+    for thing in picture.findall("object"):
+        corners = [float(thing.findtext(f"bndbox/{key}", "")) for key in ("xmin", "ymin", "xmax", "ymax")]
+        left, top, right, bottom = (
+            np.subtract(corners, [1, 1, 0, 0]) / (size * 2)
+        ).tolist()  # VOC counts from 1.
+        difficult = thing.findtext("difficult") == "1"
+        boxes.append(Box(thing.findtext("name", ""), left, top, right, bottom, difficult))
+    return boxes
 
 
 def _keywords(files: list[Path], folder: Path) -> dict[str, np.ndarray]:

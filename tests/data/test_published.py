@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from sklearn.neighbors import NearestNeighbors
@@ -32,3 +35,12 @@ def test_corel5k():
     corel = datasets.load("corel5k")
     assert (len(corel), len(corel.keywords), len(corel.class_names)) == (5000, 374, 50)
     assert (corel.keywords["church"] | corel.keywords["cathedral"]).sum() == 57
+
+
+def test_voc():
+    if not Path(os.environ["REPRO_MIRROR"], "voc2007.zip").is_file():
+        pytest.skip("the mirror has no VOC")
+    voc = datasets.load("voc2007")
+    assert voc.classes.shape == (4952, 20) and voc.classes["person"].sum() == 2007
+    dog = voc.subset([0]).boxes[0][0]  # 000001.xml: 48 to 195 across 353, and 240 to 371 down 500
+    assert dog == ("dog", 47 / 353, 239 / 500, 195 / 353, 371 / 500, False)
