@@ -2,14 +2,14 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from repro import datasets, features
-from repro.datasets.collection import Collection, class_table
+from repro.datasets.collection import Box, Collection, class_table
 from repro.errors import ReproError
 from repro.feedback.pool import Pool
 
@@ -26,6 +26,17 @@ def labelled_pool(X: Any, labels: Any, feature: Any = None) -> tuple[Pool, pd.Da
     if len(classes) != len(pool):
         raise ReproError(f"There are {len(pool):,} rows but {len(classes):,} labels.")
     return pool, classes
+
+
+def largest_boxes(boxes: Sequence[Sequence[Box]], classes: pd.DataFrame) -> list[dict[int, Box]]:
+    """For each class: the largest box in each row that has any. It is a difficult one only if all are."""
+    if len(boxes) != len(classes):
+        raise ReproError(f"There are {len(classes):,} rows but boxes for {len(boxes):,}.")
+    found: dict[str, dict[int, Box]] = {name: {} for name in classes}
+    for row, each in enumerate(boxes):
+        for box in sorted(each, key=lambda box: (not box.difficult, box.area)):
+            found.get(box.name, {})[row] = box
+    return list(found.values())
 
 
 def usable_classes(classes: pd.DataFrame, inside: int, outside: int) -> np.ndarray:

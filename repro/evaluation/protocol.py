@@ -25,6 +25,11 @@ def nearest(distances: np.ndarray, relevant: np.ndarray, k: int) -> np.ndarray:
     return smallest(distances, k, distances < np.inf)
 
 
+def query_alone(distances: np.ndarray, relevant: np.ndarray, k: int) -> np.ndarray:
+    """The first labels: only the query, as when a user brings one example."""
+    return nearest(distances, relevant, 1)
+
+
 def answers_first(search: Search) -> np.ndarray:
     """The search's scores, but highest for what the user confirmed and lowest for what they rejected."""
     scores, labels = search.scores, search.labels
@@ -47,9 +52,10 @@ class Protocol:
     held_out: bool
     start: Callable[..., Any]
     seed: int
+    point: Callable[..., Any] | None = None
 
     def play(
-        self, method: Method, pool: Pool, classes: np.ndarray, number: int, query: int
+        self, method: Method, pool: Pool, classes: np.ndarray, number: int, query: int, boxes: Any = None
     ) -> Iterator[dict]:
         """The metrics for each round and each of `pictures`. Only this function knows the truth."""
         relevant = classes[:, number]
@@ -60,12 +66,19 @@ class Protocol:
             relevant ^ (luck < self.errors),
             (self.errors <= luck) & (luck < self.errors + self.skips),
         )
+        unclear, points = _from_boxes(boxes, number, len(pool))
+        skips |= unclear
         half = self._half(classes, number, query) if self.held_out else np.empty(0, int)
         search = _fresh(method).search(pool, self.k, random_state=self.seed + query, held_out=half)
 
+        def point(row: int) -> Any:
+            if self.point is None or not says[row] or row not in points:
+                return None
+            return self.point(points[row], np.random.default_rng([self.seed, query, 3, row]))
+
         def answer(rows: Sequence[int]) -> None:
             for row in rows:
-                search.skip(row) if skips[row] else search.label(row, says[row])
+                search.skip(row) if skips[row] else search.label(row, says[row], point(row))
 
         distances = pool.rbf.squared_distances(query).copy()
         distances[query], distances[half] = -1, np.inf
@@ -80,6 +93,11 @@ class Protocol:
                 scores = answers_first(search) if pictures == "answers first" else search.scores
                 unlabelled = search.state.available if pictures == "unlabelled" else slice(None)
                 rows = half if self.held_out else unlabelled
+                rows = (
+                    np.setdiff1d(np.arange(len(pool))[rows], np.flatnonzero(unclear))
+                    if unclear.any()
+                    else rows
+                )
                 yield self.metrics(relevant[rows], scores[rows], search=search)
 
     def _half(self, classes: np.ndarray, number: int, query: int) -> np.ndarray:
@@ -92,7 +110,13 @@ class Protocol:
 
 
 def play_all(
-    protocol: Protocol, method: Method, queries: list, pool_key: tuple, matrix: Any, classes: np.ndarray
+    protocol: Protocol,
+    method: Method,
+    queries: list,
+    pool_key: tuple,
+    matrix: Any,
+    classes: np.ndarray,
+    boxes: Any = None,
 ) -> tuple[list[str], np.ndarray]:
     """The metrics' names, and their values: a line for each query, round and choice of pictures."""
     if (pool := _last_pool.get(pool_key)) is None:
@@ -101,7 +125,7 @@ def play_all(
     lines: list[dict] = []
     for number, query in queries:
         with _shared_generators_seeded(protocol.seed + query):
-            lines += protocol.play(method, pool, classes, number, query)
+            lines += protocol.play(method, pool, classes, number, query, boxes)
     names = list(dict.fromkeys(name for line in lines for name in line))
     return names, np.array([[line.get(name, np.nan) for name in names] for line in lines])
 
@@ -109,6 +133,13 @@ def play_all(
 def forget_pool() -> None:
     """Free the pool that `play_all` kept."""
     _last_pool.clear()
+
+
+def _from_boxes(boxes: Any, number: int, count: int) -> tuple[np.ndarray, dict[int, Any]]:
+    """The rows that count neither for nor against the class, and the largest box in each of its own."""
+    unclear, largest = np.zeros(count, bool), boxes[number] if boxes else {}
+    unclear[[row for row, box in largest.items() if box.difficult]] = True
+    return unclear, largest
 
 
 def _fresh(method: Method) -> Method:

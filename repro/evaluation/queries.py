@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from repro.datasets.collection import Box
 from repro.errors import ReproError, whole_number
 from repro.evaluation.data import usable_classes
 
@@ -24,6 +25,15 @@ def development_queries(classes: pd.DataFrame, per_class: int, seed: int, total:
     if found := [(number, row) for number, rows in even.items() for row in rows[::-1][:each].tolist()]:
         return found
     raise ReproError("The even-numbered classes have no rows to tune on. Lower queries_per_class.")
+
+
+def larger_half(classes: pd.DataFrame, largest: list[dict[int, Box]]) -> pd.DataFrame:
+    """The rows of each class in which its thing is at least of the median size, as an example would be."""
+    areas = pd.DataFrame(
+        {n: pd.Series({r: b.area for r, b in each.items()}, dtype=float) for n, each in enumerate(largest)}
+    )
+    areas = areas.reindex(classes.index).fillna(0).set_axis(classes.columns, axis=1).where(classes)
+    return areas >= areas.median()
 
 
 def _first(members: dict[int, np.ndarray], per_class: int) -> list[Query]:

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from repro.datasets.collection import Box
 from repro.errors import ReproError, look_up, whole_number
-from repro.evaluation.data import labelled_pool, long_table, named
+from repro.evaluation.data import labelled_pool, largest_boxes, long_table, named
 from repro.evaluation.method import Method
 from repro.evaluation.metrics import Metrics
 from repro.evaluation.protocol import PICTURES, Protocol, forget_pool, nearest, play_all
-from repro.evaluation.queries import development_queries, reported_queries
+from repro.evaluation.queries import development_queries, larger_half, reported_queries
 from repro.fingerprint import fingerprint
 from repro.parallel import cached_map
 
@@ -35,6 +36,8 @@ def simulate(
     start: Callable[..., Any] = nearest,
     development: int | None = None,
     features: Any = None,
+    boxes: Sequence[Sequence[Box]] = (),
+    point: Callable[..., Any] | None = None,
 ) -> pd.DataFrame:
     """Niu's protocol: from each query, a simulated user answers `k` first rows, then `k` more each round.
 
@@ -57,6 +60,9 @@ def simulate(
         start: `start(distances to the query, relevant, k)` gives the first rows.
         development: Use about this many development queries in place of the reported ones, as `tune` does.
         features: For pictures, a function or a name to `extract` them with; "classic" by default.
+        boxes: A collection's `.boxes`. Queries then come from the half of a class in which the thing is
+            larger. A picture with only difficult boxes of a class is skipped, and is not scored.
+        point: `point(box, generator)` is where the user clicks a relevant picture, given its largest box.
 
     Returns:
         The columns method, class, query, round, metric and value.
@@ -68,19 +74,26 @@ def simulate(
     if not (errors >= 0 and skips >= 0 and errors + skips <= 1):
         raise ReproError(f"errors and skips are shares that add up to at most 1, not {errors} and {skips}.")
     counts = whole_number("k", k, least=1), whole_number("rounds", rounds)
-    protocol = Protocol(*counts, Metrics(metrics), views, errors, skips, held_out, start, seed)
+    protocol = Protocol(*counts, Metrics(metrics), views, errors, skips, held_out, start, seed, point)
     pool, classes = labelled_pool(X, labels, features)
+    largest = largest_boxes(boxes, classes) if len(boxes) else None
+    if point and not largest:
+        raise ReproError("A user who points needs the pictures' boxes.")
+    askable = larger_half(classes, largest) if largest else classes
     if development is None:
-        queries = reported_queries(classes, queries_per_class, seed)
+        queries = reported_queries(askable, queries_per_class, seed)
     else:
-        queries = development_queries(classes, queries_per_class, seed, development)
+        queries = development_queries(askable, queries_per_class, seed, development)
 
     parts = [queries[i : i + QUERIES_PER_TASK] for i in range(0, len(queries), QUERIES_PER_TASK)]
-    common = {"protocol": protocol, "pool_key": (fingerprint(pool.matrix) or id(pool), pool.beta)}
+    common = {"protocol": protocol, "pool_key": (fingerprint(pool.features) or id(pool), pool.beta)}
     tasks = [{"method": method, "queries": part, **common} for method in chosen.values() for part in parts]
     try:
         found = cached_map(
-            play_all, tasks, "feedback", {"matrix": pool.matrix, "classes": classes.to_numpy()}
+            play_all,
+            tasks,
+            "feedback",
+            {"matrix": pool.features, "classes": classes.to_numpy(), "boxes": largest},
         )
         measured = [pd.DataFrame(values, columns=names) for names, values in found]
     finally:

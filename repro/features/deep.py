@@ -42,13 +42,25 @@ def dinov2(
     The whole picture is shown at its own aspect ratio, in about so many `patches`, where the usual centre
     crop would cut off the sides. `model` is a name on the Hugging Face hub, or a folder.
     """
+    return whole_picture(*dinov2_tokens(image, model, precision, patches))
+
+
+def dinov2_tokens(
+    image: np.ndarray, model: str, precision: str | None, patches: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The class token, and the patch tokens as rows x columns x values."""
     network = _network(_dinov2_architecture(model), model, precision)
     aspect = np.clip(image.shape[1] / image.shape[0], 1 / _LONGEST_ASPECT, _LONGEST_ASPECT)
-    width, height = (network.config.patch_size * round((patches * a) ** 0.5) for a in (aspect, 1 / aspect))
-    pixels = (_pixels(image, width, height) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
+    columns, rows = (round((patches * a) ** 0.5) for a in (aspect, 1 / aspect))
+    side = network.config.patch_size
+    pixels = (_pixels(image, side * columns, side * rows) - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
     tokens = _run(network, pixels.transpose(2, 0, 1), "last_hidden_state")
-    of_patches = tokens[1 + getattr(network.config, "num_register_tokens", 0) :]
-    return _unit(np.concatenate([_unit(tokens[0]), _unit(of_patches.mean(axis=0))]))
+    return tokens[0], tokens[-rows * columns :].reshape(rows, columns, -1)  # Any registers lie between.
+
+
+def whole_picture(class_token: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    """The vector of `dinov2`, from its tokens."""
+    return _unit(np.concatenate([_unit(class_token), _unit(grid.reshape(-1, len(class_token)).mean(axis=0))]))
 
 
 def siglip(image: np.ndarray, model: str = SIGLIP, precision: str | None = None) -> np.ndarray:

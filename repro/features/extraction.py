@@ -53,6 +53,8 @@ class Index:
 def extract(collection: Collection, name: Any, **options: Any) -> Any:
     """The matrix to learn from, a row per picture; sparse where the representation is.
 
+    For `dinov2_regions` each row is a record, which `Search` and `simulate` take like any other row.
+
     Args:
         collection: From `datasets.load`.
         name: A function from an 8-bit RGB array to a vector, a `Feature`, or a name in `FEATURES`. For a
@@ -142,7 +144,7 @@ def _matrix(store: VectorStore, collection: Collection, scaling: Any) -> Any:
     if sparse.issparse(first):
         return sparse.vstack([first, *blocks], format="csr")
     # Filled in place: stacking a list of blocks would need twice the memory.
-    matrix = np.empty((len(collection), first.shape[1]), first.dtype)
+    matrix = np.empty((len(collection), *first.shape[1:]), first.dtype)
     for number, block in enumerate(chain([first], blocks)):
         matrix[number * _BLOCK_ROWS : (number + 1) * _BLOCK_ROWS] = block
     return matrix

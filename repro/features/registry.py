@@ -14,6 +14,8 @@ from repro.features.correlogram import correlogram
 from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
 from repro.features.histogram import histogram
 from repro.features.pixels import pixels
+from repro.features.region_records import RegionRecords
+from repro.features.regions import SIDE, dinov2_regions
 from repro.features.scaling import DeviationCut, MinMax, Whitening
 from repro.features.stairs import stairs
 from repro.features.tieu_viola import tieu_viola
@@ -29,6 +31,7 @@ class Feature:
     model: str | None = None  # the pretrained network, which `compute` takes as `model=`
     text: Callable[..., np.ndarray] | None = None  # words -> a vector to multiply the rows with
     side: int = READ_SIDE  # the picture is first shrunk to at most this long side
+    kept_as: type = np.float32  # the type of a dense raw vector's values
 
 
 FEATURES = {
@@ -40,6 +43,7 @@ FEATURES = {
     "tieu_viola": Feature(tieu_viola, DeviationCut),
     "classic": Feature(classic, Whitening),
     "dinov2": Feature(dinov2, model=DINOV2),
+    "dinov2_regions": Feature(dinov2_regions, RegionRecords, model=DINOV2, side=SIDE, kept_as=np.float16),
     "siglip": Feature(siglip, model=SIGLIP, text=siglip_text),
 }
 

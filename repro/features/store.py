@@ -36,7 +36,11 @@ class VectorStore:
         weights = None
         if self.feature.model:
             deep.require()
-            model = options.get("model") or os.environ.get(f"REPRO_{self.name.upper()}") or self.feature.model
+            model = (
+                options.get("model")
+                or os.environ.get(f"REPRO_{self.name.partition('_')[0].upper()}")
+                or self.feature.model
+            )
             options["model"], weights = deep.identify(model)
             options.setdefault("precision", deep.default_precision())
         key = fingerprint((_identity(self.feature), self.side, self.feature.sparse, weights, options))
@@ -46,7 +50,7 @@ class VectorStore:
             weakref.finalize(self, Path.unlink, self.table.file, missing_ok=True)
 
     def compute(self, image: np.ndarray) -> Any:
-        """The picture's raw vector, as a float32 matrix of one row."""
+        """The picture's raw vector, as a matrix of one row."""
         found = self.feature.compute(shrink(image, self.side), **self.options)
         try:
             vector = np.asarray(
@@ -56,7 +60,11 @@ class VectorStore:
             raise ReproError(f"The feature {self.name} must return a vector of numbers ({error}).") from None
         if not vector.size or not np.isfinite(vector).all():
             raise ReproError(f"The feature {self.name} must return finite numbers, not {found!r:.80}.")
-        return sparse.csr_array(vector.reshape(1, -1)) if self.feature.sparse else vector.reshape(1, -1)
+        return (
+            sparse.csr_array(vector.reshape(1, -1))
+            if self.feature.sparse
+            else vector.reshape(1, -1).astype(self.feature.kept_as)
+        )
 
     def text_vector(self, words: str) -> np.ndarray:
         """A vector whose product with a picture's says how well it matches the words."""
@@ -78,8 +86,10 @@ class VectorStore:
         if len(found) < len(set(ids)):
             raise VectorsMissing(f"The cache {self.table.file} keeps losing vectors.")
         if not self.feature.sparse:
-            self.check_lengths(len(blob) // 4 for blob in found.values())
-            return np.frombuffer(bytearray().join(found[id_] for id_ in ids), np.float32).reshape(
+            self.check_lengths(
+                len(blob) // np.dtype(self.feature.kept_as).itemsize for blob in found.values()
+            )
+            return np.frombuffer(bytearray().join(found[id_] for id_ in ids), self.feature.kept_as).reshape(
                 len(ids), -1
             )
         words = [np.frombuffer(found[id_], np.int32) for id_ in ids]
@@ -103,7 +113,7 @@ def _identity(feature: Feature) -> Any:
 
 
 def _encoded(vector: Any) -> bytes:
-    """Float32 values, after the length and the columns if the vector is sparse."""
+    """The values, after the length and the columns if the vector is sparse."""
     if not sparse.issparse(vector):
         return vector.tobytes()
     return np.append(vector.shape[1], vector.indices).astype(np.int32).tobytes() + vector.data.tobytes()

@@ -52,6 +52,19 @@ def _sixteenth_power(x: float) -> float:
     return (fourth * fourth) * (fourth * fourth)
 
 
+@compiled(fastmath=True)
+def best_products(weights: np.ndarray, stored: np.ndarray, offset: int, count: int) -> np.ndarray:
+    """For each row: the greatest product with any of the `count` vectors that it holds from `offset` on."""
+    found = np.empty(len(stored), np.float32)
+    for i in range(len(stored)):
+        for number in range(count):
+            vector, total = stored[i, offset + number * len(weights) :], float32(0)
+            for c in range(len(weights)):
+                total += weights[c] * float32(vector[c])
+            found[i] = max(found[i], total) if number else total
+    return found
+
+
 @compiled()
 def accumulate(
     columns: np.ndarray, residuals: np.ndarray, first: int, begin: int, mean: np.ndarray, variance: np.ndarray

@@ -4,25 +4,27 @@ import numpy as np
 from scipy.special import expit
 
 from repro.feedback.calibration_weights import HIDDEN, OUTPUT
-from repro.feedback.gaussian_process import GaussianProcess
+from repro.feedback.evidence import Evidence
 
 DESCRIBED_LABELS = 512
 
 
-def chances(process: GaussianProcess, mean: np.ndarray) -> np.ndarray:
+def chances(description: np.ndarray, mean: np.ndarray) -> np.ndarray:
     """A logistic curve in the `mean`, whose place and slope depend on how this search has gone so far.
 
     The same mean is worth more when the labels predict each other badly, since relevant rows then hide at
     low means, and when most answers are yes. `constants.ipynb` fits the small network that weighs this.
     """
-    shift, slope = curve(describe(process), np.array(HIDDEN), np.array(OUTPUT))
+    shift, slope = curve(description, np.array(HIDDEN), np.array(OUTPUT))
     return expit(shift + slope * (mean.astype(float) + 0.5))
 
 
-def describe(process: GaussianProcess) -> np.ndarray:
-    """A constant and eight numbers about a search. Each is held to the range that the fit has seen."""
-    predicted, _ = process.factor.leave_one_out(DESCRIBED_LABELS)
-    signs = process.factor.evidence[:DESCRIBED_LABELS].signs
+def describe(evidence: Evidence, predicted: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """A constant and eight numbers about a search. Each is held to the range that the fit has seen.
+
+    `predicted` is what the other labels predict for each of the first ones, and `mean` scores the pool.
+    """
+    signs = evidence[: len(predicted)].signs
     positives, negatives = predicted[signs > 0], predicted[signs < 0]
     return np.array(
         [
@@ -31,9 +33,9 @@ def describe(process: GaussianProcess) -> np.ndarray:
             positives.sum() / (len(positives) + 2),
             (negatives.sum() - 1) / (len(negatives) + 2),
             *np.log1p(np.minimum([len(positives), len(negatives)], 200)) / 2,
-            sum(process.factor.evidence.relevant[-24:]) / 24,
-            *np.quantile(process.mean, [0.5, 0.9]).clip(-1.2, 1),
-            np.log(np.clip(len(process.mean), 3, 5000) / 1000) / 2,
+            sum(evidence.relevant[-24:]) / 24,
+            *np.quantile(mean, [0.5, 0.9]).clip(-1.2, 1),
+            np.log(np.clip(len(mean), 3, 5000) / 1000) / 2,
         ]
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,11 @@ class _Constant:
 
 
 class Example(_Constant):
-    """A feature vector from outside the pool, in `values`."""
+    """A feature vector from outside the pool, in `values`; and its `record`, if it has regions."""
+
+    def __init__(self, values: np.ndarray, record: np.ndarray | None = None) -> None:
+        super().__init__(values)
+        self.record = record
 
 
 class Prior(_Constant):
@@ -40,6 +44,9 @@ class Prior(_Constant):
         lead = (scores - self._typical) / self._reach
         return np.where(lead > 0, lead**2 + lead / 20, lead / 20).astype(np.float32)
 
+
+Point = tuple[float, float]
+"""Where the thing is: x from the left and y from the top, in fractions of the upright picture."""
 
 Item = int | Example
 """Something that can have a label: a row of the pool, or an example from outside it."""
@@ -104,6 +111,17 @@ class Evidence:
         if self[:length] == other[:length]:
             return length
         return next(i for i in range(length) if self[i : i + 1] != other[i : i + 1])
+
+
+def points_in_force(answers: Iterable[tuple[tuple[Any, bool | None], Point | None]]) -> dict[Any, Point]:
+    """Each item's last point, unless it has been rejected or skipped since."""
+    points = {}
+    for (item, relevant), point in answers:
+        if point:
+            points[item] = point
+        elif not relevant:
+            points.pop(item, None)
+    return points
 
 
 def repeated_labels(answers: Iterable[Answer]) -> dict[Item, tuple[bool, ...]]:

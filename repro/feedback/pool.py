@@ -10,6 +10,7 @@ from repro.errors import ReproError
 from repro.feedback.manifold import ManifoldKernel
 from repro.feedback.matrix import checked
 from repro.feedback.rbf import RbfKernel
+from repro.feedback.regions import has_regions
 from repro.feedback.settings import ExactSettings
 
 T = TypeVar("T")
@@ -18,17 +19,24 @@ T = TypeVar("T")
 class Pool:
     """Pass one `Pool` to many searches, and its kernels are built only once, on first use.
 
-    The matrix is not copied, so leave it unchanged. `beta` is the width of the papers' kernel.
+    The matrix is not copied, so leave it unchanged. `beta` is the width of the papers' kernel. If the
+    pictures have regions, `records` holds them, and `matrix` is the whole pictures' vectors.
     """
 
     def __init__(self, matrix: Any, beta: float | None = None) -> None:
         if beta is not None and not 0 < beta < np.inf:
             raise ReproError(f"beta must be a positive number, not {beta!r}.")
-        self.matrix, self.beta = checked(matrix), beta
+        self.records = np.ascontiguousarray(matrix) if has_regions(matrix) else None
+        self.matrix, self.beta = checked(matrix if self.records is None else self.records["whole"]), beta
         self._memory: dict[Hashable, tuple[Any, Any]] = {}
 
     def __len__(self) -> int:
         return self.matrix.shape[0]
+
+    @property
+    def features(self) -> Any:
+        """All that is known of the rows, from which an equal pool can be made."""
+        return self.matrix if self.records is None else self.records
 
     @cached_property
     def rbf(self) -> RbfKernel:

@@ -10,10 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from repro.errors import ReproError, blamed, look_up, whole_number
-from repro.feedback.evidence import Answer, Evidence, Example, Prior, repeated_labels
+from repro.feedback.evidence import Answer, Evidence, Example, Point, Prior, points_in_force, repeated_labels
 from repro.feedback.matrix import checked, dense
 from repro.feedback.pool import Pool
 from repro.feedback.rankers import as_ranker, exact
+from repro.feedback.regions import checked_point, has_regions
 from repro.feedback.samplers import as_sampler
 from repro.feedback.samplers.exact import collect, varied
 from repro.feedback.state import Sampler, State, name_of, ranker_of
@@ -33,7 +34,8 @@ class Search:
     nothing, and the same answers give the same state however they were reached.
 
     Args:
-        X: One row per picture, dense or sparse; or a `Pool`, to share its preparation among searches.
+        X: One row per picture: dense, sparse, or records with regions. Or a `Pool`, to share its
+            preparation among searches.
         sampler: A function of a `State` and a count that returns rows, or a name in `SAMPLERS`.
         ranker: A scikit-learn estimator, a function of a `State` that returns scores, or a name in
             `RANKERS`. By default the sampler's own.
@@ -70,13 +72,17 @@ class Search:
         self._askable = np.ones(len(self.pool), bool)
         self._askable[self._rows(held_out)] = False
         self._history: list[Answer | Prior] = []  # The one record. All else is derived from it.
+        self._points: list[Point | None] = []  # for each step of it
         self._memory: dict[Any, Any] = {}
         self._state: State | None = None
         self._lock = threading.RLock()  # Even reading fits models, which two threads must not do at once.
 
-    def label(self, row: int, relevant: bool) -> None:
-        """Say whether a row is relevant. A later answer on the same row replaces this one."""
-        self.label_many([row], [relevant])
+    def label(self, row: int, relevant: bool, point: Any = None) -> None:
+        """Say whether a row is relevant. A later answer on the same row replaces this one.
+
+        `point` is where the thing is: (x, y) in fractions of the picture. It helps where rows have regions.
+        """
+        self._add([Answer(self._row(row), _truth(relevant))], _point(point, relevant))
 
     def label_many(self, rows: Iterable[int], relevant: Iterable[bool]) -> None:
         """Label several rows: all of them or, on bad input, none. Each is one step for `undo`."""
@@ -89,15 +95,17 @@ class Search:
         """Do not ask about this row again, and drop its label if it has one."""
         self._add([Answer(self._row(row), None)])
 
-    def add_example(self, vector: Any, relevant: bool = True) -> None:
+    def add_example(self, vector: Any, relevant: bool = True, point: Any = None) -> None:
         """Label a feature vector from outside the pool."""
-        example = checked(np.atleast_2d(dense(vector)), "The example")
+        rows = self._like_the_pool(np.atleast_1d(vector)) if self.pool.records is not None else None
+        example = checked(np.atleast_2d(dense(vector)) if rows is None else rows["whole"], "The example")
         if example.shape != (1, self.pool.matrix.shape[1]):
             raise ReproError(
                 f"The example must have the pool's {self.pool.matrix.shape[1]} features, not the shape"
                 f" {np.shape(vector)}."
             )
-        self._add([Answer(Example(example[0].astype(np.float64)), _truth(relevant))])
+        item = Example(example[0].astype(np.float64), None if rows is None else rows.copy()[0])
+        self._add([Answer(item, _truth(relevant))], _point(point, relevant))
 
     def add_prior(self, scores: Any) -> None:
         """Start from a rough score per row, such as its similarity to some words. The latest one counts."""
@@ -107,6 +115,7 @@ class Search:
         """Take back the latest labels, skips, examples or priors, as far as there are any."""
         with self._lock:
             del self._history[max(0, len(self._history) - whole_number("steps", steps)) :]
+            del self._points[len(self._history) :]
             self._state = None
 
     def suggest(self, count: int = 1) -> list[int]:
@@ -161,6 +170,8 @@ class Search:
         """
         with self._lock:
             rows, *more = self._outside(X, prior)
+            if has_regions(rows) and getattr(self._ranker, "func", self._ranker) is not exact.exact:
+                rows = rows["whole"]
             return self._checked_scores(self._ranker(self.state, rows, *more), rows.shape[0])
 
     def predict_proba(self, X: Any, prior: Any = None) -> np.ndarray:
@@ -171,6 +182,15 @@ class Search:
             else:
                 chances = self._chances_by_rank(self.decision_function(X, prior))
         return np.column_stack([1 - chances, chances])
+
+    def matching_regions(self, rows: Iterable[int]) -> np.ndarray | None:
+        """For each row, a 24 x 24 map of its picture that is True on the region that matches best.
+
+        None if the rows have no regions, or nothing is relevant yet.
+        """
+        with self._lock:
+            model, records = self.state.fitted(exact.region_model), self.pool.records
+            return None if model is None or records is None else model.matches(records[self._rows(rows)])
 
     def ranking(self) -> np.ndarray:
         """Every row, best first: confirmed ones, then the rest by score, then rejected ones."""
@@ -203,6 +223,13 @@ class Search:
                     self._ranker,
                     self._memory,
                     repeated_labels(answers),
+                    points_in_force(
+                        (step, point)
+                        for step, point in zip(self._history, self._points, strict=True)
+                        if isinstance(step, Answer)
+                    )
+                    if any(self._points)
+                    else {},
                 )
                 self._state = State(self.pool, Evidence.of(answers), prior, available, *settings)
             return self._state
@@ -213,12 +240,13 @@ class Search:
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields, _lock=threading.RLock())
 
-    def _add(self, steps: list[Any]) -> None:
+    def _add(self, steps: list[Any], point: Point | None = None) -> None:
         with self._lock:
             if len(self._history) + len(steps) > MOST_LABELS:
                 answers = (step for step in self._history + steps if isinstance(step, Answer))
                 check_label_count(len(Evidence.of(answers)))
             self._history += steps
+            self._points += [point] * len(steps)
             self._state = None
 
     def _row(self, row: Any) -> int:
@@ -233,10 +261,12 @@ class Search:
         return [self._row(row) for row in rows]
 
     def _outside(self, X: Any, prior: Any) -> list[Any]:
-        rows, matrix = checked(X, "X"), self.pool.matrix
+        records = None if self.pool.records is None else self._like_the_pool(X)
+        rows, matrix = checked(X if records is None else records["whole"], "X"), self.pool.matrix
         if rows.shape[1] != matrix.shape[1]:
             raise ReproError(f"X must have the pool's {matrix.shape[1]} features, not {rows.shape[1]}.")
         rows = sparse.csr_array(rows) if sparse.issparse(matrix) else dense(rows)
+        rows = rows if records is None else records
         if self.state.prior is None:
             return [rows]
         if prior is None or self._ranker is not exact.exact:
@@ -244,6 +274,13 @@ class Search:
                 "A search with a prior scores other rows only by the exact ranker, given theirs."
             )
         return [rows, self.state.prior.scaled(_rough_scores(prior, rows.shape[0]))]
+
+    def _like_the_pool(self, records: Any) -> np.ndarray:
+        if getattr(records, "dtype", None) != self.pool.features.dtype or np.ndim(records) != 1:
+            raise ReproError(
+                "The pool has regions, so rows from outside it must be records of the same kind."
+            )
+        return records
 
     def _chances_by_rank(self, scores: np.ndarray) -> np.ndarray:
         places = np.minimum(np.searchsorted(np.sort(self.scores), scores), len(self.pool) - 1)
@@ -286,6 +323,12 @@ def _rough_scores(scores: Any, count: int) -> np.ndarray:
     if np.shape(scores) != (count,):
         raise ReproError(f"A prior needs {count} scores, not the shape {np.shape(scores)}.")
     return checked(np.reshape(scores, (-1, 1)), "The prior")[:, 0]
+
+
+def _point(point: Any, relevant: bool) -> Point | None:
+    if point is not None and not relevant:
+        raise ReproError("A point says where the thing is, so only a relevant picture can have one.")
+    return None if point is None else checked_point(point)
 
 
 def _truth(label: Any) -> bool:

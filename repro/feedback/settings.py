@@ -20,6 +20,11 @@ class ExactSettings(NamedTuple):
     doubt_slope: float = 4.0  # log odds for each deviation of a label's prediction; 0 doubts nothing
     discount_from: float = 0.75  # Below this chance of being wrong, a label counts in full.
     second_look: float = 0.2  # the chance of being wrong from which an answer is offered again
+    # The regions, where pictures have them
+    region_share: float = 0.65  # of a picture's score; the rest is the whole picture's
+    region_ridge: float = 2.0
+    point_weight: float = 0.5  # what a point adds to a region's merit, which is 1 for the model's favourite
+    early_weight: float = 2.0  # the same again, divided by the number of relevant pictures
     # The picks
     shortlist: int = 96
     doubt_width: float = 0.5  # in posterior deviations from the boundary

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from repro.feedback.evidence import Evidence, Item, Prior
+from repro.feedback.evidence import Evidence, Item, Point, Prior
 from repro.feedback.pool import Pool, remembered
 
 T = TypeVar("T")
@@ -29,6 +29,7 @@ class State:
         evidence: The labels so far.
         available: For each row, whether it may be asked about.
         repeated: For each item that was labelled more than once, all of its labels in order.
+        points: Where the thing is, for the relevant items of which the user has said so.
     """
 
     pool: Pool
@@ -40,6 +41,7 @@ class State:
     ranker: Ranker
     memory: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)  # outlives this moment
     repeated: dict[Item, tuple[bool, ...]] = field(default_factory=dict)
+    points: dict[Item, Point] = field(default_factory=dict)
 
     @property
     def X(self) -> Any:
@@ -72,7 +74,8 @@ class State:
 
     def fitted(self, model: Callable[["State"], T]) -> T:
         """`model(self)`, computed once for these labels."""
-        return self.remember(model, (self.evidence, self.prior, self.repeated), lambda: model(self))
+        key = (self.evidence, self.prior, self.repeated, self.points)
+        return self.remember(model, key, lambda: model(self))
 
     def through_batch(self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]) -> T:
         """From `start()`, apply `step(value, item, relevant)` for each label since the last refit.

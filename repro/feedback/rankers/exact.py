@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from repro.feedback.calibration import chances
+from repro.feedback import regions
+from repro.feedback.calibration import DESCRIBED_LABELS, chances, describe
 from repro.feedback.cholesky import CHECKED_LABELS
 from repro.feedback.doubt import Doubt, chance_wrong, doubt
-from repro.feedback.evidence import Example
+from repro.feedback.evidence import Example, Item
 from repro.feedback.gaussian_process import GaussianProcess
 from repro.feedback.settings import ExactSettings
 from repro.feedback.state import State
@@ -18,12 +19,38 @@ PRIOR_WEIGHT = 1.5  # Not fitted: it lifts a prior's best match to half-way betw
 def exact(state: State, X: Any = None, prior: np.ndarray | None = None, **_settings: Any) -> np.ndarray:
     """The posterior mean of labels that are +1 or -1, less those in doubt. `prior` is that of the rows `X`.
 
+    Where pictures have regions, the score of each one's best region is mixed in.
     Keyword arguments are fields of `ExactSettings`, which `settings_of` reads from the search's ranker.
     """
-    process, corrections = posterior(state), state.fitted(_doubt).corrections
+    records = state.pool.records if X is None else X if regions.has_regions(X) else None
     if X is None:
-        return process.corrected_mean(corrections)
-    return process.mean_at(X, corrections) + (0 if prior is None else PRIOR_WEIGHT * prior)
+        whole = state.fitted(_whole_pictures)
+    else:
+        whole = posterior(state).mean_at(
+            X if records is None else X["whole"], state.fitted(_doubt).corrections
+        )
+        whole = whole + (0 if prior is None else PRIOR_WEIGHT * prior)
+    if records is None or (model := state.fitted(region_model)) is None:
+        return whole
+    return _mixed(state, whole, model.scores(records))
+
+
+def region_model(state: State) -> regions.RegionModel | None:
+    """None until there is a relevant picture with regions."""
+    pool, evidence = state.pool.records, state.evidence
+    if pool is None or not any(evidence.relevant):
+        return None
+    relevant, rejected = (
+        [item for item, label in zip(evidence.items, evidence.relevant, strict=True) if label == side]
+        for side in (True, False)
+    )
+    whole_scores = state.fitted(_whole_pictures).copy()
+    whole_scores[[item for item in rejected if not isinstance(item, Example)]] = -np.inf
+    records = regions.records_of(pool, relevant)
+    rows = np.array([-1 if isinstance(item, Example) else item for item in relevant[: regions.SEEDS]])
+    guess = regions.first_guess(pool, records[: regions.SEEDS], rows, whole_scores)
+    points = [state.points.get(item) for item in relevant]
+    return regions.fit(records, points, _scatter(state, pool, rejected), guess, settings_of(state))
 
 
 def settings_of(state: State) -> ExactSettings:
@@ -47,7 +74,19 @@ def posterior(state: State) -> GaussianProcess:
 
 def probabilities(state: State, X: Any = None, prior: np.ndarray | None = None) -> np.ndarray:
     """The chance that each row is relevant."""
-    return chances(posterior(state), exact(state, X, prior))
+    return chances(state.fitted(description), state.fitted(exact) if X is None else exact(state, X, prior))
+
+
+def description(state: State) -> np.ndarray:
+    """How the search has gone so far, as far as its probabilities depend on that."""
+    process, model, pool = posterior(state), state.fitted(region_model), state.pool.records
+    predicted, _ = process.factor.leave_one_out(DESCRIBED_LABELS)
+    if model is None or pool is None:
+        return describe(state.evidence, predicted, process.mean)
+    first = state.evidence[:DESCRIBED_LABELS]
+    by_regions = model.scores(regions.records_of(pool, list(first.items)))
+    by_regions[first.signs > 0] = model.left_out[: sum(first.relevant)]
+    return describe(state.evidence, _mixed(state, predicted, by_regions), state.fitted(exact))
 
 
 def doubtful(state: State) -> list[int]:
@@ -61,6 +100,28 @@ def doubtful(state: State) -> list[int]:
     wrong, least = chance_wrong(state.fitted(_doubt).support, votes), settings_of(state).second_look
     order = (j for j in np.argsort(-wrong, kind="stable") if wrong[j] > least)
     return [item for j in order if not isinstance(item := items[j], Example) and j != _first_relevant(state)]
+
+
+def _mixed(state: State, whole: np.ndarray, by_regions: np.ndarray) -> np.ndarray:
+    found = sum(state.evidence.relevant)  # One or two pictures say little about which region matters.
+    share = settings_of(state).region_share * found / (found + 1)
+    return (1 - share) * whole + share * by_regions
+
+
+def _whole_pictures(state: State) -> np.ndarray:
+    return posterior(state).corrected_mean(state.fitted(_doubt).corrections)
+
+
+def _scatter(state: State, pool: np.ndarray, rejected: list[Item]) -> np.ndarray:
+    """In blocks that are kept, so that a click does not cost more with every earlier answer."""
+
+    def block(start: int) -> np.ndarray:
+        items = rejected[start : start + 256]
+        return state.remember(
+            (_scatter, start), items, lambda: regions.scatter(regions.records_of(pool, items))
+        )
+
+    return np.sum([block(start) for start in range(0, len(rejected) + 1, 256)], axis=0)
 
 
 def _doubt(state: State) -> Doubt:
