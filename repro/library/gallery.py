@@ -1,9 +1,10 @@
 """The part of a folder that is indexed, with its feature matrix."""
 
 import os
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from PIL import Image
@@ -46,6 +47,15 @@ class Gallery:
     def pool(self) -> Pool:
         """The matrix, prepared once for every search on it."""
         return Pool(self.index.matrix)
+
+    @cached_property
+    def digest(self) -> str:
+        """What tells whether a folder still holds the same pictures."""
+        return sha256("".join(sorted(self.row_of)).encode()).hexdigest()[:16]
+
+    def ids_of(self, *rows: Iterable[int]) -> list[str]:
+        """The content ids of some groups of rows."""
+        return [self.collection.ids[row] for group in rows for row in group]
 
     def __len__(self) -> int:
         return len(self.names)

@@ -25,7 +25,7 @@ class Progress(NamedTuple):
 
 def default_features() -> str:
     """The best features that this installation has."""
-    return "dinov2" if deep.installed() else "classic"
+    return "dinov2_regions" if deep.installed() else "classic"
 
 
 def index_steps(folder: Folder, store: VectorStore) -> Iterator[Progress]:

@@ -5,19 +5,30 @@ import json
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from repro.errors import ReproError
+from repro.feedback.evidence import Point, points_in_force
+from repro.feedback.regions import checked_point
 
 FORMAT = "cbir-repro search"
 VERSION = 1
 
 Judgment = Literal["relevant", "irrelevant", "skip"]
+
+
+class Draw(NamedTuple):
+    """The start of a spot check. With no sample, it ends the one before."""
+
+    sample: Sequence[str] = ()
+    predicted: Sequence[str] = ()  # all that were above the cut-off
+    pictures: str = ""  # a digest of the folder's
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,8 @@ class Step:
     words: str | None = None
     grid: Sequence[str] = ()  # the pictures that were being asked about
     window: str = ""
+    points: Mapping[str, Point] = field(default_factory=dict)
+    check: Draw | None = None
 
 
 class Log:
@@ -56,6 +69,38 @@ class Log:
     def history(self) -> list[tuple[str, Judgment]]:
         """Every answer that was not undone, in order. A picture may have several."""
         return [pair for step in self.steps.values() for pair in step.answers.items()]
+
+    def points(self) -> dict[str, Point]:
+        """Each relevant picture's last point, unless it was rejected or skipped in between."""
+        return points_in_force(
+            ((id_, answer == "relevant"), step.points.get(id_))
+            for step in self.steps.values()
+            for id_, answer in step.answers.items()
+        )
+
+    def spot_check(self) -> tuple[Draw, set[str]] | None:
+        """The last spot check, unless it was ended; with the pictures that had answers before it."""
+        steps = list(self.steps.values())
+        for position in reversed(range(len(steps))):
+            if (drawn := steps[position].check) is not None:
+                return (
+                    (drawn, {id_ for step in steps[:position] for id_ in step.answers})
+                    if drawn.sample
+                    else None
+                )
+        return None
+
+    def asked(self) -> list[bool]:
+        """For each picture that the model suggested once it had something to go on: is it relevant?"""
+        sampled = {id_ for step in self.steps.values() if step.check for id_ in step.check.sample}
+        answers, blind = self.answers(), None
+        asked: dict[str, None] = {}
+        for step in self.steps.values():
+            if blind is not None:
+                asked |= dict.fromkeys(id_ for id_ in step.grid if id_ in step.answers and id_ not in blind)
+            elif step.words or "relevant" in step.answers.values():
+                blind = sampled | set(step.grid)
+        return [answers[id_] == "relevant" for id_ in asked if answers[id_] != "skip"]
 
     def words(self) -> str:
         """The words that the search starts from, if any."""
@@ -125,7 +170,10 @@ class Log:
             if event.get("grid") is not None:
                 self._grid = [str(id_) for id_ in event["grid"]]
             window = str(event.get("window") or "")
-            self.steps[event["id"]] = Step(event["id"], answers, words, self._grid, window)
+            check = _draw(event["check"]) if "check" in event else None
+            self.steps[event["id"]] = Step(
+                event["id"], answers, words, self._grid, window, _points(event["answers"]), check
+            )
             self.names.update((row["picture"], str(row.get("name") or "")) for row in event["answers"])
         elif event["type"] == "undo":
             self.steps.pop(event["step"], None)
@@ -155,6 +203,20 @@ def checked_answers(rows: list[dict[str, Any]]) -> dict[str, Judgment]:
         if not re.fullmatch("[0-9a-f]{64}", row["picture"]) or row["answer"] not in get_args(Judgment):
             raise ValueError(f"not an answer: {row}")
     return {row["picture"]: row["answer"] for row in rows}
+
+
+def _points(rows: list[dict[str, Any]]) -> dict[str, Point]:
+    points = {}
+    for row in rows:
+        if "point" in row and row["answer"] == "relevant":
+            with suppress(ReproError):  # The answer stands without it.
+                points[row["picture"]] = checked_point(row["point"])
+    return points
+
+
+def _draw(fields: dict[str, Any]) -> Draw:
+    sample, predicted = ([str(id_) for id_ in fields[key]] for key in ("sample", "predicted"))
+    return Draw(sample, predicted, str(fields["pictures"]))
 
 
 def new_id() -> str:

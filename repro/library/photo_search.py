@@ -15,11 +15,14 @@ from PIL import Image
 from repro.datasets.reading import READ_SIDE
 from repro.errors import ReproError
 from repro.feedback import Search
+from repro.feedback.regions import checked_point
 from repro.images import UnreadableImage, load_image
+from repro.library import spot_check
 from repro.library.gallery import Gallery
 from repro.library.indexer import Indexer
-from repro.library.log import Judgment, Step
+from repro.library.log import Draw, Judgment, Step
 from repro.library.opening import last_used_in, open_search
+from repro.library.progress import Progress, progress_of
 from repro.library.replay import Replay
 from repro.library.results import Results
 from repro.library.saved import SavedSearch
@@ -80,7 +83,11 @@ class PhotoSearch:
             self._replay = Replay(self.gallery)
         self.lost = self._replay.add_saved(self.saved)
         self._search = self._replay.search(
-            self.saved.history(), self.words, self.settings["sampler"], self.settings["goal"]
+            self.saved.history(),
+            self.saved.points(),
+            self.words,
+            self.settings["sampler"],
+            self.settings["goal"],
         )
         self.grid = [id_ for id_ in self.grid if id_ in self.gallery.row_of]
         if not self.grid:
@@ -97,6 +104,11 @@ class PhotoSearch:
         return self.saved.words() if self.indexer.store.feature.text else ""
 
     @property
+    def has_regions(self) -> bool:
+        """Whether these features can use a point."""
+        return self.gallery is not None and self.gallery.pool.records is not None
+
+    @property
     def started(self) -> bool:
         """Whether there is a relevant picture, or there are words, to go on."""
         return "relevant" in self.answers.values() or bool(self.words)
@@ -107,8 +119,14 @@ class PhotoSearch:
         self._ready()
         return self._search
 
-    def answer(self, answers: Mapping[str, Judgment]) -> None:
-        """Save answers as one step. The grid stays, unless it is one picture or still untouched."""
+    def answer(self, answers: Mapping[str, Judgment], points: Mapping[str, Any] | None = None) -> None:
+        """Save answers as one step. The grid stays, unless it is one picture or still untouched.
+
+        `points` says where the thing is in some of the relevant pictures, as (x, y) from 0 to 1.
+        """
+        points = {id_: checked_point(point) for id_, point in (points or {}).items()}
+        if any(answers.get(id_) != "relevant" for id_ in points):
+            raise ReproError("A point says where the thing is, so only a relevant picture can have one.")
         gallery = self._ready()
         self._read_log()
         if unknown := [id_ for id_ in answers if id_ not in gallery.row_of and id_ not in self.saved.names]:
@@ -117,7 +135,7 @@ class PhotoSearch:
         labelled = [id_ for id_, answer in answers.items() if answer != "skip"]
         for id_, small in self.thumbnails([id_ for id_ in labelled if not self.saved.copy_of(id_)]).items():
             self.saved.keep_copy(id_, ".jpg", small)
-        self._save(answers, {id_: self.name_of(id_) for id_ in answers})
+        self._save(answers, {id_: self.name_of(id_) for id_ in answers}, points=points)
         if len(self.grid) == 1 or answers.keys().isdisjoint(self.grid):
             self._renew_grid()
 
@@ -129,8 +147,11 @@ class PhotoSearch:
             self.answer(rest)
         self.next_grid()
 
-    def add_example(self, file: str | os.PathLike[str], content: bytes | None = None) -> None:
+    def add_example(
+        self, file: str | os.PathLike[str], content: bytes | None = None, point: Any = None
+    ) -> None:
         """Start from a relevant picture, in the folder or not. With `content`, `file` is only its name."""
+        point = None if point is None else checked_point(point)
         try:
             content = Path(file).expanduser().read_bytes() if content is None else content
             image = load_image(io.BytesIO(content), READ_SIDE)
@@ -142,14 +163,14 @@ class PhotoSearch:
         Image.fromarray(image).save(lossless, "PNG")
         self._read_log()
         self.saved.keep_copy(id_, ".png", lossless.getvalue())
-        self._save({id_: "relevant"}, {id_: Path(file).name})
+        self._save({id_: "relevant"}, {id_: Path(file).name}, points={id_: point} if point else {})
         self.next_grid()
 
     def set_words(self, words: str) -> None:
         """Start from words, in place of any earlier ones."""
         if words := words.strip():
             self.indexer.store.text_vector(words)  # Words that fail must not be saved.
-        self._save({}, {}, words)
+        self._save({}, {}, words=words)
         self.next_grid()
 
     def undo(self) -> Step | None:
@@ -180,12 +201,12 @@ class PhotoSearch:
     def next_grid(self) -> None:
         """Ask about new pictures."""
         if self.gallery is not None:
-            rows = self.search.suggest(self.settings["grid"])
-            self.grid = [self.gallery.collection.ids[row] for row in rows]
+            size = self.settings["grid"]
+            self.grid = self.left_to_check[:size] or self.gallery.ids_of(self.search.suggest(size))
 
     def doubtful(self) -> list[str]:
         """The few pictures whose answers are most worth a second look. Answer them again, either way."""
-        return [self._ready().collection.ids[row] for row in self.search.doubtful()]
+        return self._ready().ids_of(self.search.doubtful())
 
     def results(self, cutoff: float | None = None) -> Results:
         """The ranking, divided at the cut-off."""
@@ -193,6 +214,70 @@ class PhotoSearch:
         labels = np.zeros(len(search.pool), np.int8)
         labels[list(search.labels)] = np.where(list(search.labels.values()), 1, -1)
         return Results.of(labels, search.scores, search.probabilities, self.cutoff(cutoff))
+
+    @property
+    def progress(self) -> Progress:
+        """Whether to stop, a sentence on that, and the likely range of the share found so far."""
+        return (
+            self.progress_at(self.results())
+            if self.gallery
+            else Progress(False, "No picture is indexed yet.", (0, 1))
+        )
+
+    def progress_at(self, results: Results) -> Progress:
+        """The same, from results that are at hand."""
+        if not self.indexer.complete:
+            return Progress(False, "More pictures are on their way: indexing is not finished.", (0, 1))
+        if not self.search.state.available.any():
+            return Progress(True, "Every picture has an answer.", (1, 1))
+        if not self.started:
+            return Progress(False, "Nothing is marked relevant yet.", (0, 0))
+        checked = self.checked(results)
+        # A skipped picture is never asked about again, so going on cannot settle it.
+        progress = progress_of(
+            results.among(self.search.state.available), self.saved.asked(), checked.missed if checked else 0
+        )
+        if left := self.left_to_check:
+            return Progress(False, f"Spot check: {len(left):,} random pictures to go.", progress.recall)
+        return progress
+
+    def plan_check(self) -> spot_check.Plan:
+        """What a spot check would cost now, and the best bound on recall that it could give."""
+        if not (self.indexer.complete and self.started):
+            raise ReproError("A spot check needs a fully indexed folder, and a relevant picture.")
+        results = self.results().among(self.search.state.available)
+        return spot_check.plan(len(results.confirmed), len(results.predicted), len(results.below))
+
+    def start_check(self, random_state: int | None = None) -> None:
+        """Draw the sample of `plan_check`. The grids then show it, until all of it has answers."""
+        self.refresh()
+        plan, gallery = self.plan_check(), self._ready()
+        results = self.results().among(self.search.state.available)
+        groups = gallery.ids_of(results.predicted), gallery.ids_of(results.below)
+        self._save(
+            {}, {}, check=spot_check.draw(plan, *groups, gallery.digest, np.random.default_rng(random_state))
+        )
+        self.next_grid()
+
+    def end_check(self) -> None:
+        """Give up the spot check. Its answers stay."""
+        self._save({}, {}, check=Draw())
+        self.next_grid()
+
+    @property
+    def left_to_check(self) -> list[str]:
+        """The spot check's pictures that have no answer yet."""
+        check, answers = self._spot_check(), self.answers
+        return [id_ for id_ in check[0].sample if id_ not in answers] if check else []
+
+    def checked(self, results: Results | None = None) -> spot_check.Outcome | None:
+        """What a finished spot check shows about these results, which are by default the present ones."""
+        if not (check := self._spot_check()) or self.left_to_check:
+            return None
+        results, gallery = results or self.results(), self._ready()
+        return spot_check.outcome(
+            *check, self.answers, gallery.row_of, gallery.ids_of(results.confirmed, results.predicted)
+        )
 
     def cutoff(self, given: float | None = None) -> float:
         """The given cut-off, or the search's own. With nothing relevant to go on, nothing can pass it."""
@@ -233,6 +318,11 @@ class PhotoSearch:
                 self.saved = last_used_in(self.place)
             self._name_is_ours = self.saved.exists
 
+    def _spot_check(self) -> tuple[Draw, set[str]] | None:
+        """A sample says nothing about other pictures than those that it was drawn from."""
+        check = self.saved.spot_check()
+        return check if check and self.gallery and check[0].pictures == self.gallery.digest else None
+
     def _undoable(self) -> Step | None:
         still_open = cache(is_open)
         for step in reversed(self.saved.steps.values()):
@@ -244,11 +334,9 @@ class PhotoSearch:
         self._read_log()
         self.saved.note_use(self.place, self.indexer.store.name, self.gallery.row_of if self.gallery else ())
 
-    def _save(
-        self, answers: Mapping[str, Judgment], names: Mapping[str, str], words: str | None = None
-    ) -> None:
+    def _save(self, answers: Mapping[str, Judgment], names: Mapping[str, str], **more: Any) -> None:
         self._note_use()
-        self.saved.add_step(answers, names, words, self.grid, self.window.claim())
+        self.saved.add_step(answers, names, grid=self.grid, window=self.window.claim(), **more)
         self.refresh()
 
     def _renew_grid(self) -> None:

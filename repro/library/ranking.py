@@ -57,7 +57,10 @@ def ranked(
         replay.add_file(file)
     if saved and (lost := replay.add_saved(saved)):
         print(lost_note(lost), file=sys.stderr)
-    results, files = replay.results(history, words, pictures), folder.copies()
+    results, files = (
+        replay.results(history, saved.points() if saved else {}, words, pictures),
+        folder.copies(),
+    )
     known = {"relevant": 1.0, "irrelevant": 0.0}
     return [
         (name, known.get(answers.get(pictures.ids[row], ""), float(results.probabilities[row])))
@@ -72,7 +75,11 @@ def taught_results(photos: PhotoSearch, cutoff: float | None) -> Results:
     replay = Replay(_taught_on(photos.saved, photos.indexer.folder, photos.indexer.store))
     replay.add_saved(photos.saved)
     return replay.results(
-        photos.saved.history(), photos.words, photos.gallery.collection, photos.cutoff(cutoff)
+        photos.saved.history(),
+        photos.saved.points(),
+        photos.words,
+        photos.gallery.collection,
+        photos.cutoff(cutoff),
     )
 
 

@@ -1,15 +1,15 @@
 """Tell a `Search` about answers on pictures, wherever those pictures are now."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from repro.datasets.collection import Collection, content_id
-from repro.datasets.reading import READ_SIDE
 from repro.feedback import Search
+from repro.feedback.evidence import Point
 from repro.images import load_image
 from repro.library.gallery import Gallery
 from repro.library.log import Judgment
@@ -31,7 +31,7 @@ class Replay:
 
     def add_file(self, file: str | os.PathLike[str]) -> str:
         """Make any picture file known, and return its id."""
-        image = load_image(file, READ_SIDE)
+        image = load_image(file, self.gallery.index.store.side)
         id_ = content_id(Path(file))
         if id_ not in self.gallery.row_of:
             self._outside[id_] = self.gallery.index.vector(image)
@@ -50,9 +50,16 @@ class Replay:
             self._outside.update((id_, rows[[number]]) for number, id_ in enumerate(found))
         return [id_ for id_ in copies if id_ not in found]
 
-    def results(self, answers: History, words: str, pictures: Collection, cutoff: float = 0.5) -> Results:
+    def results(
+        self,
+        answers: History,
+        points: Mapping[str, Point],
+        words: str,
+        pictures: Collection,
+        cutoff: float = 0.5,
+    ) -> Results:
         """The results for any pictures. None of them affects another's score."""
-        index, search = self.gallery.index, self.search(answers, words)
+        index, search = self.gallery.index, self.search(answers, points, words)
         rows = index.matrix if pictures.ids == self.gallery.collection.ids else index.vectors(pictures)
         prior = rows @ index.store.text_vector(words) if words else None
         last = dict(answers)
@@ -64,7 +71,12 @@ class Replay:
         )
 
     def search(
-        self, answers: History, words: str = "", sampler: str = "exact", goal: str = "teach"
+        self,
+        answers: History,
+        points: Mapping[str, Point],
+        words: str = "",
+        sampler: str = "exact",
+        goal: str = "teach",
     ) -> Search:
         """The search after exactly these answers. It recomputes only what differs from the last call."""
         if (sampler, goal) not in self._searches:
@@ -81,9 +93,12 @@ class Replay:
             if row is not None and answer == "skip":
                 search.skip(row)
             elif row is not None:
-                search.label(row, answer == "relevant")
+                search.label(row, answer == "relevant", points.get(id_) if answer == "relevant" else None)
             elif id_ in self._outside and (final := last.pop(id_, "skip")) != "skip":
-                search.add_example(self._outside[id_], final == "relevant")  # Once, since it has no row.
+                point = points.get(id_) if final == "relevant" else None
+                search.add_example(
+                    self._outside[id_], final == "relevant", point
+                )  # Once, since it has no row.
         return search
 
 

@@ -25,6 +25,12 @@ class Results(NamedTuple):
         above = probabilities[rest] >= cutoff
         return cls(ranking, ranking[labels[ranking] > 0], rest[above], rest[~above], probabilities, scores)
 
+    def among(self, available: np.ndarray) -> "Results":
+        """With only these of the unlabelled rows."""
+        return self._replace(
+            predicted=self.predicted[available[self.predicted]], below=self.below[available[self.below]]
+        )
+
     @property
     def wrong(self) -> float:
         """How many of the predicted pictures the model expects not to be relevant."""

@@ -11,9 +11,10 @@ from filelock import FileLock
 
 from repro.datasets import DATASETS
 from repro.errors import ReproError
+from repro.feedback.evidence import Point
 from repro.feedback.search import check_label_count
 from repro.images import UnreadableImage, load_image
-from repro.library.log import Judgment, Log, checked_answers, new_id, origin_of
+from repro.library.log import Draw, Judgment, Log, checked_answers, new_id, origin_of
 from repro.library.names import LOG, existing_folder, name_of, new_folder, search_folders
 from repro.storage import atomic
 
@@ -94,12 +95,18 @@ class SavedSearch(Log):
         words: str | None = None,
         grid: Sequence[str] = (),
         window: str | None = None,
+        points: Mapping[str, Point] | None = None,
+        check: Draw | None = None,
     ) -> None:
-        """Save answers or words. `names` only help a reader: a picture is known by its content."""
+        """Save answers, words or a spot check. `names` only help a reader of the log."""
         self.check(answers)
-        rows = [{"picture": id_, "answer": said, "name": names.get(id_, "")} for id_, said in answers.items()]
+        extras: dict[str, Any] = {id_: {"point": point} for id_, point in (points or {}).items()}
+        rows = [
+            {"picture": id_, "answer": said, "name": names.get(id_, ""), **extras.get(id_, {})}
+            for id_, said in answers.items()
+        ]
         step = {"id": new_id(), "answers": rows, "words": words, "grid": list(grid), "window": window}
-        self._append({"type": "step", **step})
+        self._append({"type": "step", **step, "check": check and check._asdict()})
 
     def check(self, answers: Mapping[str, Judgment]) -> None:
         """Refuse answers with which the search would not open again."""

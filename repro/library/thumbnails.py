@@ -11,7 +11,7 @@ from PIL import Image
 from repro.database import Table
 from repro.datasets.collection import content_id
 from repro.datasets.reading import READ_SIDE
-from repro.images import UnreadableImage, load_image
+from repro.images import UnreadableImage, load_image, shrink
 from repro.sources import code_version
 from repro.storage import cache_dir
 
@@ -32,7 +32,7 @@ class ThumbnailStore:
         self._table = Table(cache_dir() / f"thumbnails-{code_version('repro.images').digest}.sqlite")
 
     def compute(self, image: np.ndarray) -> bytes | None:
-        return jpeg(image) if max(image.shape[:2]) >= READ_SIDE else None
+        return jpeg(shrink(image, READ_SIDE)) if max(image.shape[:2]) >= READ_SIDE else None
 
     def holds(self, ids: Iterable[str]) -> set[str]:
         return self._table.holds(ids)

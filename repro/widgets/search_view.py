@@ -8,7 +8,6 @@ from repro.library import PhotoSearch, saved_searches
 from repro.library.names import folded
 from repro.library.replay import lost_note
 from repro.library.results import Results
-from repro.library.stopping import stop_cue
 
 PAGE = 20
 NOTES_SHOWN = 200
@@ -41,6 +40,7 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
         "goals": GOALS,
         "words": photos.saved.words() if indexer.store.feature.text else None,
         "started": photos.started,
+        "takesPoints": photos.has_regions,
         "canUndo": photos.can_undo,
         "counts": {answer: answers.count(answer) for answer in ("relevant", "irrelevant", "skip")},
         "grid": [],
@@ -49,7 +49,8 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
     }
     if photos.gallery is not None:
         results = photos.results()
-        shown["grid"] = [_tile(photos, results, id_) for id_ in photos.grid]
+        # A spot check must be answered without the model's hints.
+        shown["grid"] = _tiles(photos, results, photos.grid, outlined=not photos.left_to_check)
         shown["listing"] = _listing(photos, results, **listing)
         shown["outlook"] = _outlook(photos, results)
     return shown
@@ -76,8 +77,27 @@ def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter:
     pages = max(1, -(-len(items) // PAGE))
     page = min(max(page, 0), pages - 1)
     chosen = [item if isinstance(item, str) else ids[item] for item in items[page * PAGE : (page + 1) * PAGE]]
-    tiles = [_tile(photos, results, id_, found_as.get(id_)) for id_ in chosen]
+    tiles = _tiles(photos, results, chosen, names=found_as)
     return {"tab": tab, "page": page, "pages": pages, "filter": filter, "tiles": tiles}
+
+
+def _tiles(
+    photos: PhotoSearch,
+    results: Results,
+    ids: list[str],
+    outlined: bool = True,
+    names: dict[str, str] | None = None,
+) -> list[dict[str, Any]]:
+    assert photos.gallery is not None
+    rows = {id_: photos.gallery.row_of[id_] for id_ in ids if id_ in photos.gallery.row_of}
+    maps = photos.search.matching_regions(rows.values()) if outlined else None
+    matches = {} if maps is None else dict(zip(rows, maps.astype(int).tolist(), strict=True))
+    points = photos.saved.points() if photos.has_regions else {}
+    return [
+        _tile(photos, results, id_, (names or {}).get(id_))
+        | {"point": points.get(id_), "match": matches.get(id_)}
+        for id_ in ids
+    ]
 
 
 def _tile(photos: PhotoSearch, results: Results, id_: str, name: str | None = None) -> dict[str, Any]:
@@ -100,5 +120,8 @@ def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
         "doubtful": len(photos.doubtful()),
         "wrong": round(results.wrong),
         "missed": round(results.missed),
-        "cue": stop_cue(photos, results)._asdict() if photos.started else None,
+        "cue": photos.progress_at(results)._asdict() if photos.started else None,
+        "canCheck": photos.started and photos.indexer.complete and bool(photos.grid),
+        "checking": bool(photos.left_to_check),
+        "checked": checked.text if (checked := photos.checked(results)) else None,
     }

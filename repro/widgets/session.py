@@ -63,7 +63,7 @@ class Session:
             case {"do": "list", "listing": listing}:
                 self._listing.update(listing)
             case {"do": "answer", "picture": id_, "answer": answer}:
-                photos.answer({id_: answer})
+                photos.answer({id_: answer}, {id_: request["point"]} if request.get("point") else None)
             case {"do": "rest", "grid": grid, "answer": answer}:
                 photos.answer_rest(answer, grid)
             case {"do": "undo"}:
@@ -77,7 +77,17 @@ class Session:
             case {"do": "example", "name": name}:
                 content, self._upload = bytes(self._upload), bytearray()
                 photos.add_example(name, content)
-                return {"message": f"Added {printable(name)} as an example."}
+                if photos.has_regions:
+                    self._listing.update(tab="answered", page=0)
+                advice = " Under Answers, click the thing in it." * photos.has_regions
+                return {"message": f"Added {printable(name)} as an example.{advice}"}
+            case {"do": "plan"}:
+                plan = photos.plan_check()
+                return {"plan": {"cost": plan.cost, "bound": plan.best_bound}}
+            case {"do": "check"}:
+                photos.start_check()
+            case {"do": "uncheck"}:
+                photos.end_check()
             case {"do": "words", "words": words}:
                 photos.set_words(words)
             case {"do": "configure", "settings": settings}:

@@ -1,3 +1,4 @@
+import io
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -116,3 +117,25 @@ def test_the_device_can_be_chosen(crops, monkeypatch):
     monkeypatch.setenv("REPRO_DEVICE", "abacus")
     with pytest.raises(ReproError, match="device 'abacus'"):
         features.dinov2(crops.image(0))
+
+
+def test_regions_follow_what_is_in_the_picture(crops):
+    grass, cat = (Image.fromarray(crops.image(row)).resize((224, 336)) for row in (350, 100))
+    raw = features.dinov2_regions(np.hstack([grass, cat]))
+    regions, region_map = raw[768:-576].reshape(16, 384), raw[-576:].reshape(24, 24)
+    np.testing.assert_allclose(np.linalg.norm(regions, axis=1), 1, atol=1e-4)
+    assert len(set(region_map[:, :10].ravel()) & set(region_map[:, 14:].ravel())) <= 1
+    np.testing.assert_array_equal(raw[:768], features.dinov2(np.hstack([grass, cat]), patches=432))
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_the_default_features_work_on_a_few_blank_pictures(count, tmp_path):
+    for number in range(count):
+        Image.new("RGB", (1 + 600 * number, 400), (number, 0, 0)).save(tmp_path / f"{number}.png")
+    photos = PhotoSearch(tmp_path)
+    photos.add_example(tmp_path / "0.png", point=(1, 1))
+    assert photos.has_regions and np.isfinite(photos.results().scores).all()
+    assert all(
+        max(Image.open(io.BytesIO(small)).size) <= 320
+        for small in photos.thumbnails(list(photos.gallery.row_of)).values()
+    )

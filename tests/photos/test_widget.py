@@ -9,7 +9,6 @@ import pytest
 from PIL import Image
 
 from repro.library import PhotoSearch, SavedSearch, saved_searches
-from repro.library.stopping import stop_cue
 from repro.storage import shipped
 from repro.widgets.session import Session
 
@@ -89,21 +88,16 @@ def test_the_notebook_shows_the_widget(tmp_path):
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)
 
 
-def test_a_dry_run_counts_only_guesses_and_must_be_long_while_many_are_expected(make_folder):
+def test_a_dry_run_counts_only_what_the_model_suggested(make_folder):
     photos = PhotoSearch(make_folder(numbers=range(50)), features="color_texture")
     photos.configure(grid=32, cutoff=1)
-
-    def stops(expected):
-        results = photos.results()
-        chances = np.full(150, expected / len(results.below))
-        return stop_cue(photos, results._replace(probabilities=chances)).stop
-
     photos.answer({photos.grid[0]: "relevant"})
-    outcomes = []
+    stops = []
     for _ in range(4):  # The first grid was chosen before there was anything to go on.
         photos.answer_rest("irrelevant")
-        outcomes.append((stops(expected=1), stops(expected=20)))
-    assert outcomes == [(False, False), (True, False), (True, False), (True, True)]
+        stops.append(photos.progress.stop)
+    assert stops == [False, False, False, True]
+    assert "You can stop" not in photos.progress.text and photos.progress.recall[0] < 0.5
 
 
 def menu(reply):
@@ -183,9 +177,9 @@ def test_a_skipped_likely_picture_does_not_keep_the_search_going(make_folder):
     photos = PhotoSearch(make_folder(numbers=range(50)), features="color_texture")
     grass = [id_ for id_ in photos.gallery.row_of if photos.name_of(id_).startswith("grass")]
     photos.answer({grass[0]: "skip"} | dict.fromkeys(grass[1:], "relevant"))
-    for _ in range(4):
+    for _ in range(6):
         photos.answer_rest("irrelevant")
-    assert len(photos.results().predicted) == 1 and stop_cue(photos, photos.results()).stop
+    assert len(photos.results().predicted) == 1 and photos.progress.text.startswith("You can stop")
 
 
 def test_a_slip_is_offered_for_a_second_look_until_it_is_confirmed(ask):

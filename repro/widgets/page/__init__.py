@@ -3,7 +3,7 @@
 from pathlib import Path
 
 _FOLDER = Path(__file__).parent
-_COMMON = ("link", "notices", "tiles", "layout", "keys", "controls", "search")
+_COMMON = ("link", "notices", "overlay", "tiles", "layout", "keys", "controls", "search")
 
 
 def script(start: str) -> str:

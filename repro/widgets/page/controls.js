@@ -32,7 +32,13 @@ function listen(page, surface) {
   onClick(parts.restRelevant, () => page.answerRest("relevant"));
   onClick(parts.restSkip, () => page.answerRest("skip"));
   on(parts.undo, "click", () => page.change({ do: "undo" }));
-  onClick(parts.dialog, (event) => page.closeEnlargement(event.target.dataset.answer));
+  onClick(parts.dialog, (event) => {
+    const point = event.target === parts.large && page.view.takesPoints && pointAt(parts.large, event);
+    if (point) page.change({ do: "answer", picture: page.enlarged.id, answer: "relevant", point });
+    else page.closeEnlargement(event.target.dataset.answer);
+  });
+  on(parts.large, "load", () => page.paint());
+  onClick(parts.check, () => page.change({ do: page.view.outlook.checking ? "uncheck" : "plan" }));
   on(parts.dialog, "close", () => parts.dialog.open || (page.enlarged = null));
   onClick(parts.example, () => parts.file.click());
   on(parts.file, "change", () => (addExamples(page, [...parts.file.files]), (parts.file.value = ""), page.focus()));
@@ -68,13 +74,25 @@ function askAbout({ parts, view }, action) {
     rename: [`A new name for “${view.name}”:`, "Rename"],
     delete: [`Delete “${view.name}” and its ${answers} for good? Your photos are not touched.`, "Delete"],
   }[action];
+  ask({ parts, view }, action, prompt, confirm, { new: "", rename: view.name }[action]);
+}
+
+function askAboutCheck(page, { cost, bound }) {
+  const prompt =
+    `A spot check asks you about ${plural(cost, "random picture")}. If the search is right about them all, it shows ` +
+    `with 95% confidence that at least ${Math.floor(100 * bound + 1e-9)}% of the relevant pictures have been found.`;
+  ask(page, "check", prompt, "Start");
+}
+
+// With a `name`, the question has a box that starts with it.
+function ask({ parts, view }, action, prompt, confirm, name) {
   setText(parts.prompt, prompt);
   setText(parts.confirm, confirm);
   parts.naming.dataset.request = JSON.stringify({ do: action, turn: view.turn });
-  parts.name.value = action === "rename" ? view.name : "";
-  parts.name.hidden = parts.name.disabled = action === "delete";
+  parts.name.value = name ?? "";
+  parts.name.hidden = parts.name.disabled = name === undefined;
   parts.asking.showModal();
-  if (action === "delete") parts.cancel.focus();
+  if (name === undefined) parts.cancel.focus();
   else parts.name.select();
 }
 

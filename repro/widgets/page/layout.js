@@ -43,6 +43,10 @@ const LAYOUT = `
       <button data-part="undo" class="rf-right" title="U">Undo</button>
     </div>
     <div data-part="cue" class="rf-banner" role="status" hidden></div>
+    <div class="rf-row">
+      <span data-part="checked" class="rf-quiet rf-checked" hidden></span>
+      <button data-part="check" title="Measure how much has been found, on a random sample" hidden></button>
+    </div>
     <div class="rf-quiet rf-keys">
       <span><kbd>Y</kbd> relevant</span> <span><kbd>N</kbd> not relevant</span> <span><kbd>S</kbd> skip</span>
       <span><kbd>←</kbd><kbd>→</kbd> move</span> <span><kbd>Space</kbd> enlarge</span>
@@ -103,7 +107,7 @@ const LAYOUT = `
 </dialog>
 
 <dialog data-part="dialog" tabindex="-1">
-  <img data-part="large" alt="">
+  <div class="rf-large"><img data-part="large" alt=""><svg data-part="overlay" class="rf-overlay" aria-hidden="true"></svg></div>
   <div class="rf-row">
     <span data-part="caption" class="rf-line"></span>
     <strong data-part="verdict" class="rf-right"></strong>
@@ -160,12 +164,15 @@ function paintFrame(parts, view) {
     setText(parts.progressText, `Indexing: ${done}${left}.${view.pictures ? " You can start now." : ""}`);
   }
 
-  const opening = view.pictures ? "Click a picture of what you are looking for" : "Reading the first pictures…";
-  setText(parts.question, view.started ? `${settings.grid > 1 ? "Which are" : "Is this"} relevant?` : opening);
+  const opening = view.pictures ? (view.takesPoints ? "Click on the thing that you are looking for" : "Click a picture of what you are looking for") : "Reading the first pictures…";
+  const question = `${settings.grid > 1 ? "Which are" : "Is this"} relevant?${view.takesPoints ? " Click on the thing itself." : ""}`;
+  setText(parts.question, view.started ? question : opening);
   parts.wording.hidden = view.words === null;
   parts.grid.dataset.size = settings.grid === 1 ? "one" : settings.grid > 12 ? "many" : "few";
   setText(parts.cue, outlook?.cue?.text);
   parts.cue.classList.toggle("rf-good", Boolean(outlook?.cue?.stop));
+  setText(parts.checked, outlook?.checked);
+  setText(parts.check, outlook?.checking ? "Give up the spot check" : outlook?.canCheck ? "Spot check…" : "");
 
   for (const tab of parts.tabs.children) tab.setAttribute("aria-selected", tab.dataset.tab === listing.tab);
   setText(parts.confirmed, String(outlook?.confirmed ?? 0));
@@ -205,6 +212,7 @@ function paintRest(parts, open, count, ready) {
 
 function paintEnlargement(parts, tile) {
   setText(parts.caption, captionOf(tile));
+  paintOverlay(parts.overlay, parts.large, tile);
   setText(parts.verdict, tile.answer ? `Your answer: ${TITLES[tile.answer].toLowerCase()}` : "No answer yet");
   for (const button of parts.dialog.querySelectorAll("[data-answer]")) {
     button.setAttribute("aria-pressed", button.dataset.answer === tile.answer);

@@ -2,7 +2,7 @@
 
 const POLL_MS = 700;
 const SLOW_MS = 2000;
-const KEEPS_THE_GRID = ["refresh", "thumbnails", "enlarge", "list", "export", "upload", "rename"];
+const KEEPS_THE_GRID = ["refresh", "thumbnails", "enlarge", "list", "export", "upload", "rename", "plan"];
 const CHANGES_THE_SEARCH = ["open", "new", "delete"];
 
 class SearchPage {
@@ -11,8 +11,8 @@ class SearchPage {
     Object.assign(root, { className: "rf", tabIndex: -1, innerHTML: LAYOUT });
     const parts = Object.fromEntries([...root.querySelectorAll("[data-part]")].map((e) => [e.dataset.part, e]));
     // After a click, the next key is for the grid's next open picture, and overwrites nothing.
-    const use = (tiles, tile, name) => {
-      if (!this.use(tiles, tile, name) || name === "enlarge") return;
+    const use = (tiles, tile, name, point) => {
+      if (!this.use(tiles, tile, name, point) || name === "enlarge") return;
       this.active = this.grid;
       this.grid.cursor = this.nextOpen(this.grid.cursor - 1);
       this.focusCursor(false);
@@ -71,6 +71,7 @@ class SearchPage {
     if (request?.do === "enlarge" && request.picture === this.enlarged?.id && reply.pictures?.[request.picture]) {
       this.parts.large.src = dataUrl(reply.pictures[request.picture]);
     }
+    if (reply.plan && request) askAboutCheck(this, reply.plan);
     if (reply.view) this.show(reply.view, reply.undone ?? [request?.picture], Boolean(reply.undone));
     this.paint();
   }
@@ -83,6 +84,7 @@ class SearchPage {
     if (view.settings.cutoff !== this.view?.settings.cutoff) parts.cutoff.value = 100 * view.settings.cutoff;
     if (turned && this.enlarged) this.closeEnlargement();
     this.view = view;
+    grid.takesPoints = listing.takesPoints = view.takesPoints;
     const renewed = grid.set(view.grid, own);
     const undone = isUndo ? grid.ids.findIndex((id) => own.includes(id)) : -1;
     if (undone >= 0) grid.cursor = undone;
@@ -185,11 +187,11 @@ class SearchPage {
   }
 
   // Gives a picture an answer, or enlarges it. Returns whether it could.
-  use(tiles, tile, name) {
+  use(tiles, tile, name, point) {
     if (this.isRefused(tiles.isSeen(tile))) return false;
     tiles.cursor = tiles.ids.indexOf(tile.id);
     this.byKeys = false;
-    if (name !== "enlarge") return this.change({ do: "answer", picture: tile.id, answer: name });
+    if (name !== "enlarge") return this.change({ do: "answer", picture: tile.id, answer: name, point });
     this.active = tiles;
     this.enlarge(tile);
     return true;

@@ -18,12 +18,13 @@ const TILE = `
   <img draggable="false" title="">
   <span class="rf-chance"></span>
   <span class="rf-mark">${["relevant", "irrelevant", "skip"].map(icon).join("")}</span>
+  <svg class="rf-overlay" aria-hidden="true"></svg>
   <div class="rf-tools">${Object.keys(ICONS).map(tool).join("")}</div>`;
 
 class Tiles {
-  // `onTool(tiles, tile, name)` is called for a button, or for a click on a picture with the answer it turns to.
+  // `onTool(tiles, tile, name, point)` is called for a button, or for a click on a picture with the answer it turns to.
   constructor(element, urls, onTool) {
-    Object.assign(this, { element, urls, tiles: [], cursor: -1, locked: false });
+    Object.assign(this, { element, urls, tiles: [], cursor: -1, locked: false, takesPoints: false });
     this.movedAt = new Map(); // id -> when the picture took the place of another
     this.tickedAt = new Map(); // id -> when another window's tick arrived
     element.addEventListener("click", (event) => {
@@ -31,7 +32,14 @@ class Tiles {
       if (!node || event.detail > 1) return;
       const tile = this.tiles.find(({ id }) => id === node.dataset.id);
       const seenRelevant = (node.dataset.saving || tile.answer) === "relevant" && !isRecent(this.tickedAt.get(tile.id));
-      onTool(this, tile, event.target.closest("[data-tool]")?.dataset.tool ?? (seenRelevant ? "irrelevant" : "relevant"));
+      const button = event.target.closest("[data-tool]")?.dataset.tool;
+      if (button) return onTool(this, tile, button);
+      const point = this.takesPoints ? pointAt(node.firstElementChild, event) : null;
+      // A click elsewhere in a relevant picture moves its point. One on the point takes the answer back.
+      const moves = point && !isOnPoint(node.firstElementChild, event, node.clicked ?? tile.point);
+      node.clicked = point;
+      if (seenRelevant && !moves) onTool(this, tile, "irrelevant");
+      else onTool(this, tile, "relevant", point);
     });
   }
 
@@ -73,6 +81,7 @@ class Tiles {
   create(id) {
     const node = Object.assign(document.createElement("div"), { className: "rf-tile", innerHTML: TILE });
     node.dataset.id = id;
+    node.firstElementChild.addEventListener("load", () => node.repaint?.());
     return node;
   }
 
@@ -89,6 +98,9 @@ class Tiles {
       const open = tile.probability !== null && (!tile.answer || tile.answer === "skip");
       setText(chance, tile.outside ? "not in folder" : open ? `${Math.floor(100 * tile.probability)}%` : "");
       Object.assign(node.dataset, { answer: tile.answer ?? "", saving: saving.get(tile.id) ?? "" });
+      if (!saving.has(tile.id)) node.clicked = null;
+      node.repaint = () => paintOverlay(node.querySelector(".rf-overlay"), image, tile);
+      node.repaint();
       node.tabIndex = position === Math.max(this.cursor, 0) ? 0 : -1; // One stop of the Tab key for all.
       node.classList.toggle("rf-predicted", open && tile.probability >= cutoff);
       node.classList.toggle("rf-cursor", showCursor && position === this.cursor);

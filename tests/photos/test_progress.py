@@ -1,0 +1,98 @@
+"""Points in the log, the stated range, and the spot check."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+
+from repro import ReproError
+from repro.library import PhotoSearch, export, spot_check
+from repro.library.progress import recall_range
+from repro.library.results import Results
+
+
+def test_points_are_saved_moved_undone_and_dropped(folder):
+    photos = PhotoSearch(folder, features="color_texture")
+    first, second = photos.grid[:2]
+    photos.answer({first: "relevant", second: "relevant"}, points={first: (0.25, 1)})
+    photos.answer({first: "relevant"}, points={first: np.array([0.5, 0.5])})
+    photos.answer({first: "relevant"})
+    assert PhotoSearch(folder).saved.points() == {first: (0.5, 0.5)}
+    photos.answer({first: "skip"})
+    assert photos.saved.points() == {}
+    for _ in range(3):
+        photos.undo()
+    assert photos.search.state.points == {photos.gallery.row_of[first]: (0.25, 1)}
+    before = photos.saved.log.read_bytes()
+    for answer, point in [("relevant", (2, 0)), ("irrelevant", (0, 0))]:
+        with pytest.raises(ReproError, match="point"):
+            photos.answer({second: answer}, points={second: point})
+    assert photos.saved.log.read_bytes() == before
+    assert json.loads(before.splitlines()[2])["answers"][0]["point"] == [0.25, 1]
+
+
+def test_the_range_by_hand():
+    chances = np.r_[np.ones(40), np.full(10, 0.9), np.full(950, 0.04)]
+    results = Results.of((np.arange(1000) < 40).astype(int), chances, chances, 0.5)
+    asked = [True] * 30 + [False] * 27 + [True] * 3
+    assert recall_range(results, asked) == pytest.approx((48 / (48 + 38 + 3 + 0.98 + 1.5), 50 / 51))
+
+
+@pytest.mark.parametrize(("sampled", "hits"), [(1, 0), (5, 0), (5, 2), (8, 1), (12, 3), (5, 5)])
+def test_the_bound_on_a_group_equals_counting_every_sample(sampled, hits):
+    samples = np.array(list(itertools.combinations(range(12), sampled)))
+    possible = [count for count in range(13) if ((samples < count).sum(axis=1) <= hits).mean() > 0.025]
+    assert spot_check.most_in_group(12, sampled, hits) == max(possible)
+
+
+@pytest.mark.parametrize(("missed", "wrong", "dropped"), [(12, 0, 0), (40, 30, 0), (5, 10, 25)])
+def test_the_bound_holds_and_is_not_empty(missed, wrong, dropped):
+    random, names = np.random.default_rng(missed), [str(number) for number in range(700)]
+    earlier, predicted, rest = names[:20], names[20:170], names[170:]
+    relevant = {*earlier, *predicted[wrong:], *rest[:missed]}
+    plan, exported, held, gaps = spot_check.plan(20, 150, 530), predicted[: 150 - dropped], [], []
+    for _ in range(100):
+        drawn = spot_check.draw(plan, predicted, rest, "", random)
+        answers = {
+            name: "relevant" if name in relevant else "irrelevant" for name in [*earlier, *drawn.sample]
+        }
+        bound = spot_check.outcome(drawn, earlier, answers, names, exported).bound
+        recall = len(relevant & {*answers, *exported}) / len(relevant)
+        held.append(bound <= recall + 1e-9), gaps.append(recall - bound)
+    assert np.mean(held) >= 0.95 and np.mean(gaps) < 0.15
+
+
+def test_a_spot_check_costs_what_it_said_survives_reopening_and_is_exported(make_folder, tmp_path):
+    folder = make_folder(numbers=range(50))
+    photos = PhotoSearch(folder, features="color_texture")
+    truth = {
+        id_: "relevant" if "grass" in photos.name_of(id_) else "irrelevant" for id_ in photos.gallery.row_of
+    }
+    photos.answer({id_: truth[id_] for id_ in list(truth)[::10]})
+    plan, before = photos.plan_check(), len(photos.answers)
+    photos.start_check(random_state=0)
+    while photos.left_to_check:
+        assert photos.checked() is None and not photos.progress.stop
+        photos.answer({id_: truth[id_] for id_ in photos.grid})
+        photos = PhotoSearch(folder)
+    assert len(photos.answers) - before == plan.cost < 150 - before and photos.saved.asked() == []
+    assert photos.checked().bound >= plan.best_bound >= 0.9
+    assert (
+        export(photos, tmp_path / "out", copies=False).folder / "recall.txt"
+    ).read_text() == photos.checked().text + "\n"
+
+    (folder / "cat/01.jpg").unlink()
+    assert PhotoSearch(folder).checked() is None
+
+
+def test_a_spot_check_can_be_given_up(folder):
+    photos = PhotoSearch(folder, features="color_texture")
+    with pytest.raises(ReproError, match="relevant picture"):
+        photos.start_check()
+    photos.answer({photos.grid[0]: "relevant"})
+    photos.start_check()
+    photos.end_check()
+    assert photos.left_to_check == [] and photos.checked() is None
+    photos.undo()
+    assert photos.left_to_check[:12] == photos.grid
