@@ -18,8 +18,10 @@ find: $(VENV)/.has-base
 lab: $(VENV)/.has-base
 	$(BIN)/jupyter lab notebooks
 
+# The page gives up on a server that is silent for a second, so its tests get the machine to themselves.
 test: $(VENV)/.has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore tests/browser --numprocesses 2 --dist loadfile
+	$(BIN)/pytest tests/browser
 
 lint: $(VENV)/.has-test
 	$(BIN)/ruff check .
