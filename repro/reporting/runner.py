@@ -12,7 +12,7 @@ from repro.reporting.parameters import declared, parsed
 from repro.storage import shipped
 
 _PAPERS = ["tour", "howe_figure1", "howe_tables", "niu_figure1", "niu_usps", "niu_corel"]
-_BEYOND = ["howe_extended", "leaderboard", "constants"]
+_BEYOND = ["howe_extended", "leaderboard", "clutter", "constants"]
 _TO_TRY = ["your_own_method", "teach_boosting", "teach_propagation", "find"]
 NOTEBOOKS = {
     "demo": [*_PAPERS, *_BEYOND, *_TO_TRY, "report"],
