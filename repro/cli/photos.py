@@ -11,7 +11,7 @@ from repro.errors import ReproError, worded
 
 Folder = Annotated[Path, typer.Argument(help="A folder of photos. Nothing is written into it.")]
 Features = Annotated[
-    str | None, typer.Option(help="Default: the search's; else dinov2 if installed, else classic.")
+    str | None, typer.Option(help="Default: the search's; else dinov2_regions if installed, else classic.")
 ]
 Jobs = Annotated[int, typer.Option(help="Cores to use; -1 for all.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler whose workers can read the folder.")]

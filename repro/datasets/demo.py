@@ -58,7 +58,7 @@ def collages(seed: int = 0, count: int = 300) -> Collection:
     """
     random, source = np.random.default_rng(seed), digits()
     assert source.labels is not None
-    pixels = np.reshape(source.sources, (-1, 64)).astype(np.float32)
+    pixels = np.array(source.sources, np.float32).reshape(-1, 64)
     shown, places = random.choice(np.flatnonzero(source.labels < 5), count), random.integers(16, size=count)
     tiles = random.permuted(pixels[random.integers(len(pixels), size=(count, 16))], axis=2)
     tiles[np.arange(count), places] = pixels[shown]
