@@ -47,11 +47,13 @@ def rank(
     _prepare_for_photos()
     rows = ranked(folder, like or [], unlike or [], text, search, features)[:top]
     table = csv.writer(sys.stdout, lineterminator="\n")
+    quoted = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_ALL)
     table.writerow(["path", "score"])
     for name, score in rows:
         path = str(folder / name)
         # The same file, but no spreadsheet takes it for a formula, and no command for an option.
-        table.writerow([f"./{path}" if path[0] in "=+-@ \t\r\n" else path, f"{score:.6g}"])
+        cells = [f"./{path}" if path[0] in "=+-@ \t\r\n" else path, f"{score:.6g}"]
+        (quoted if "\r" in path else table).writerow(cells)  # Python quotes only its own line ends.
 
 
 def find(

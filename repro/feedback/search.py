@@ -97,7 +97,7 @@ class Search:
 
     def add_example(self, vector: Any, relevant: bool = True, point: Any = None) -> None:
         """Label a feature vector from outside the pool."""
-        rows = self._like_the_pool(np.atleast_1d(vector)) if self.pool.records is not None else None
+        rows = self._like_the_pool(vector) if self.pool.records is not None else None
         example = checked(np.atleast_2d(dense(vector)) if rows is None else rows["whole"], "The example")
         if example.shape != (1, self.pool.matrix.shape[1]):
             raise ReproError(
@@ -258,6 +258,8 @@ class Search:
         if isinstance(rows, np.ndarray) and rows.dtype.kind in "iu" and len(rows):
             self._row(rows.min()), self._row(rows.max())
             return rows
+        if not isinstance(rows, Iterable):
+            raise ReproError(f"Give a list of rows, not {rows!r}.")
         return [self._row(row) for row in rows]
 
     def _outside(self, X: Any, prior: Any) -> list[Any]:
@@ -276,11 +278,11 @@ class Search:
         return [rows, self.state.prior.scaled(_rough_scores(prior, rows.shape[0]))]
 
     def _like_the_pool(self, records: Any) -> np.ndarray:
-        if getattr(records, "dtype", None) != self.pool.features.dtype or np.ndim(records) != 1:
+        if getattr(records, "dtype", None) != self.pool.features.dtype or np.ndim(records) > 1:
             raise ReproError(
                 "The pool has regions, so rows from outside it must be records of the same kind."
             )
-        return records
+        return np.atleast_1d(records)
 
     def _chances_by_rank(self, scores: np.ndarray) -> np.ndarray:
         places = np.minimum(np.searchsorted(np.sort(self.scores), scores), len(self.pool) - 1)

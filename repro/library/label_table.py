@@ -46,7 +46,8 @@ def read_labels(table: Path) -> tuple[list[LabelRow], list[tuple[int, str]]]:
     records, width, file_column, label_column = _body(_text(table), table)
     for line, cells in records:
         file, label = ([*cells, *[""] * width][column] for column in (file_column, label_column))
-        has_long_name = "\n" in file and label.strip()  # If no file has that name, the row is refused later.
+        # If no file has such a name, the row is refused later.
+        has_long_name = re.search("[\r\n]", file) and label.strip()
         if any(cell.strip() for cell in cells[width:]):
             problems.append((line, "it has more cells than there are columns. Is a name missing its quotes?"))
         elif not has_long_name and any(re.search(_SWALLOWED_ROW, cell) for cell in cells):

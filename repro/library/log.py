@@ -24,7 +24,7 @@ Judgment = Literal["relevant", "irrelevant", "skip"]
 
 
 class Draw(NamedTuple):
-    """The start of a spot check. With no sample, it ends the one before."""
+    """The start of a spot check. With no sample, it gives up the one before."""
 
     sample: Sequence[str] = ()
     predicted: Sequence[str] = ()  # all that were above the cut-off
@@ -78,17 +78,16 @@ class Log:
             for id_, answer in step.answers.items()
         )
 
-    def spot_check(self) -> tuple[Draw, set[str]] | None:
-        """The last spot check, unless it was ended; with the pictures that had answers before it."""
+    def spot_checks(self) -> list[tuple[Draw, set[str]]]:
+        """Those that were not given up, in order. Each comes with the pictures that had answers before it."""
+        checks: list[tuple[Draw, set[str]]] = []
         steps = list(self.steps.values())
-        for position in reversed(range(len(steps))):
-            if (drawn := steps[position].check) is not None:
-                return (
-                    (drawn, {id_ for step in steps[:position] for id_ in step.answers})
-                    if drawn.sample
-                    else None
-                )
-        return None
+        for position, step in enumerate(steps):
+            if step.check and step.check.sample:
+                checks.append((step.check, {id_ for each in steps[:position] for id_ in each.answers}))
+            elif step.check:
+                del checks[-1:]
+        return checks
 
     def asked(self) -> list[bool]:
         """For each picture that the model suggested once it had something to go on: is it relevant?"""

@@ -175,7 +175,13 @@ class PhotoSearch:
 
     def undo(self) -> Step | None:
         """Take back the last step that is not another open window's, and show the grid that it had."""
+        shown = set(self.saved.steps)
         self._read_log()
+        if any(not step.window and id_ not in shown for id_, step in self.saved.steps.items()):
+            self.refresh()
+            raise ReproError(
+                "Nothing was undone, since a table of labels has just come in. Undo again to take it back."
+            )
         if step := self._undoable():
             self.saved.undo(step.id)
             self.grid = list(step.grid)
@@ -251,6 +257,8 @@ class PhotoSearch:
     def start_check(self, random_state: int | None = None) -> None:
         """Draw the sample of `plan_check`. The grids then show it, until all of it has answers."""
         self.refresh()
+        if self.left_to_check:
+            raise ReproError("A spot check is under way. Finish it, or give it up.")
         plan, gallery = self.plan_check(), self._ready()
         results = self.results().among(self.search.state.available)
         groups = gallery.ids_of(results.predicted), gallery.ids_of(results.below)
@@ -260,24 +268,28 @@ class PhotoSearch:
         self.next_grid()
 
     def end_check(self) -> None:
-        """Give up the spot check. Its answers stay."""
-        self._save({}, {}, check=Draw())
-        self.next_grid()
+        """Give up the spot check that is under way. Its answers stay."""
+        self.refresh()
+        if self.left_to_check:
+            self._save({}, {}, check=Draw())
+            self.next_grid()
 
     @property
     def left_to_check(self) -> list[str]:
         """The spot check's pictures that have no answer yet."""
-        check, answers = self._spot_check(), self.answers
-        return [id_ for id_ in check[0].sample if id_ not in answers] if check else []
+        answers = self.answers
+        return [id_ for drawn, _ in self._spot_checks()[-1:] for id_ in drawn.sample if id_ not in answers]
 
     def checked(self, results: Results | None = None) -> spot_check.Outcome | None:
         """What a finished spot check shows about these results, which are by default the present ones."""
-        if not (check := self._spot_check()) or self.left_to_check:
+        if not (checks := self._spot_checks()) or self.left_to_check:
             return None
         results, gallery = results or self.results(), self._ready()
-        return spot_check.outcome(
-            *check, self.answers, gallery.row_of, gallery.ids_of(results.confirmed, results.predicted)
+        found = spot_check.outcome(
+            *checks[-1], self.answers, gallery.row_of, gallery.ids_of(results.confirmed, results.predicted)
         )
+        repeat = " It was not the first check, so the confidence is lower than stated." * (len(checks) > 1)
+        return found._replace(text=found.text + repeat)
 
     def cutoff(self, given: float | None = None) -> float:
         """The given cut-off, or the search's own. With nothing relevant to go on, nothing can pass it."""
@@ -318,10 +330,13 @@ class PhotoSearch:
                 self.saved = last_used_in(self.place)
             self._name_is_ours = self.saved.exists
 
-    def _spot_check(self) -> tuple[Draw, set[str]] | None:
+    def _spot_checks(self) -> list[tuple[Draw, set[str]]]:
         """A sample says nothing about other pictures than those that it was drawn from."""
-        check = self.saved.spot_check()
-        return check if check and self.gallery and check[0].pictures == self.gallery.digest else None
+        return [
+            each
+            for each in self.saved.spot_checks()
+            if self.gallery and each[0].pictures == self.gallery.digest
+        ]
 
     def _undoable(self) -> Step | None:
         still_open = cache(is_open)

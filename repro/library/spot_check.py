@@ -88,14 +88,14 @@ def outcome(
     known = len(relevant - predicted - rest) + in_predicted
     bound = (known - dropped + len(rest & relevant)) / max(known + in_rest, 1)
     text = (
-        f"With {CONFIDENCE:.0%} confidence, at least {math.floor(100 * bound + 1e-9)}% of the relevant"
-        " pictures are confirmed or predicted, skipped ones aside. In a random sample,"
-        f" {hits:,} of {len(sample & rest):,} pictures from the {len(rest):,} below the cut-off were relevant"
+        f"Spot check: with {CONFIDENCE:.0%} confidence, at least {math.floor(100 * bound + 1e-9)}% of the"
+        " relevant pictures are confirmed or predicted, skipped ones aside."
+        f" Below the cut-off, {len(sample & rest):,} of {len(rest):,} were drawn (relevant: {hits:,})."
     )
     if predicted:
-        count = len(sample & predicted)
-        text += f", and {count - errors:,} of {count:,} from the {len(predicted):,} above it"
-    return Outcome(bound, hits * len(rest) / max(len(sample & rest), 1) - len(rest & relevant), f"{text}.")
+        drawn_above = f"{len(sample & predicted):,} of {len(predicted):,}"
+        text += f" Above it, {drawn_above} were drawn (not relevant: {errors:,})."
+    return Outcome(bound, hits * len(rest) / max(len(sample & rest), 1) - len(rest & relevant), text)
 
 
 def most_in_group(size: int, sampled: int, hits: int) -> int:

@@ -32,9 +32,9 @@ def test_a_click_points_and_a_spot_check_ends_with_a_bound(find, window, saved, 
     expect(widget.part("prompt")).to_contain_text("random pictures")
     assert widget.answers() == 1
     widget.part("confirm").click()
-    expect(widget.part("cue")).to_contain_text("Spot check")
-    while "Spot check" in widget.part("cue").inner_text():
+    expect(widget.part("cue")).to_contain_text("to go")
+    while "to go" in widget.part("cue").inner_text():
         assert widget.grid.locator(".rf-match").count() == 0
         widget.press("Enter")
         widget.settle()
-    expect(widget.part("checked")).to_contain_text("With 95% confidence, at least")
+    expect(widget.part("checked")).to_contain_text("with 95% confidence, at least")

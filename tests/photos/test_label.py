@@ -1,9 +1,12 @@
+import csv
+import io
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from repro import ReproError
 from repro.library import PhotoSearch, SavedSearch, saved_searches
 
 CLEAN = 'path,label\ncat/00.jpg,yes\n"grass/é, 1.jpg",no\nrocket/02.jpg,skip\n'
@@ -95,15 +98,19 @@ def test_the_labels_teach_are_not_saved_twice_and_are_one_undo(label, folder):
 def test_an_open_window_undoes_a_table_once_it_has_shown_it(label, folder):
     photos = PhotoSearch(folder, "cats", "classic")
     label(CLEAN)
-    assert photos.undo() is None and answers() == EXPECTED
+    with pytest.raises(ReproError, match="Nothing was undone"):
+        photos.undo()
+    assert answers() == EXPECTED
     assert len(photos.undo().answers) == 3 and answers() == {}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-@pytest.mark.parametrize("name", ["caf\udce9.jpg", "two\nlines.jpg"])
+@pytest.mark.parametrize("name", ["caf\udce9.jpg", "two\nlines.jpg", "two\rlines.jpg"])
 def test_any_name_comes_back_from_a_table_and_from_an_export(name, label, folder, repro):
     (folder / "cat/01.jpg").rename(folder / name)
     assert "1 relevant" in label(f'path,label\n"{name}",yes\n'.encode(errors="surrogateescape"))
+    ranked = repro("rank", "photos", "--search", "cats", "--top", "1") if name.isascii() else None
+    assert not ranked or [*csv.reader(io.StringIO(ranked, newline=""))][1] == [f"photos/{name}", "1"]
     repro("export", "cats", "--out", "out", "--cutoff", "1")
     SavedSearch("cats").delete()
     assert "1 relevant" in label(Path("out/cats/results.csv").read_bytes())

@@ -82,6 +82,13 @@ def test_a_spot_check_costs_what_it_said_survives_reopening_and_is_exported(make
         export(photos, tmp_path / "out", copies=False).folder / "recall.txt"
     ).read_text() == photos.checked().text + "\n"
 
+    first = photos.checked()
+    photos.configure(cutoff=0)
+    photos.start_check()
+    photos.end_check()
+    photos.configure(cutoff=0.5)
+    assert photos.checked() == first
+
     (folder / "cat/01.jpg").unlink()
     assert PhotoSearch(folder).checked() is None
 

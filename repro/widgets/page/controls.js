@@ -79,9 +79,11 @@ function askAbout({ parts, view }, action) {
 
 function askAboutCheck(page, { cost, bound }) {
   const prompt =
-    `A spot check asks you about ${plural(cost, "random picture")}. If the search is right about them all, it shows ` +
-    `with 95% confidence that at least ${Math.floor(100 * bound + 1e-9)}% of the relevant pictures have been found.`;
-  ask(page, "check", prompt, "Start");
+    `A spot check asks you about ${plural(cost, "random picture")}. If none of them turns out to be missed or wrongly predicted, it shows ` +
+    `with 95% confidence that at least ${Math.floor(100 * bound + 1e-9)}% of the relevant pictures have been found. ` +
+    "Each one that does lowers that figure.";
+  const again = page.view.outlook.checked ? " It replaces your earlier check, and a repeat has less than 95% confidence." : "";
+  ask(page, "check", prompt + again, "Start");
 }
 
 // With a `name`, the question has a box that starts with it.

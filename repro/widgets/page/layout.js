@@ -64,7 +64,7 @@ const LAYOUT = `
     </div>
     <input data-part="filter" type="search" placeholder="Part of a file or folder name" aria-label="Filter" hidden>
     <div data-part="advice" class="rf-quiet" hidden>
-      Your other answers speak against these. Look again, and press ✓ or ✗ to confirm or change each.
+      These answers are the least like your others. Many will be right. Look again, and press ✓ or ✗ to confirm or change each.
     </div>
     <div data-part="listing" class="rf-grid"></div>
     <div data-part="empty" class="rf-empty rf-quiet" hidden></div>

@@ -37,6 +37,7 @@ class Tiles {
       const point = this.takesPoints ? pointAt(node.firstElementChild, event) : null;
       // A click elsewhere in a relevant picture moves its point. One on the point takes the answer back.
       const moves = point && !isOnPoint(node.firstElementChild, event, node.clicked ?? tile.point);
+      if (this.takesPoints && !point && seenRelevant) return; // It just missed the picture's edge.
       node.clicked = point;
       if (seenRelevant && !moves) onTool(this, tile, "irrelevant");
       else onTool(this, tile, "relevant", point);
