@@ -23,6 +23,7 @@ from repro import datasets, features
 from repro.datasets.folder import Folder
 from repro.datasets.reading import identify
 from repro.features import deep
+from repro.features.regions import units
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.indexer import indexed
@@ -114,6 +115,23 @@ def dinov2() -> Iterator[Row]:
 
 
 @case
+def regions() -> Iterator[Row]:
+    photos = datasets.load("voc2007").subset(range(128))
+
+    def indexing(name: str) -> Timing:
+        with scratch():
+            features.extract(photos.subset([0]), name)
+            return Timing(measure(lambda: features.extract(photos, name), 1, warm_up=False).seconds)
+
+    yield Row(
+        f"`dinov2_regions`, {len(photos)} pictures",
+        indexing("dinov2_regions"),
+        "`dinov2`",
+        indexing("dinov2"),
+    )
+
+
+@case
 def waiting_10k() -> Iterator[Row]:
     yield from _waiting(10_000, answers=200)
 
@@ -133,7 +151,6 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
             yield Row(f"`repro {name}`, unchanged folder of {size}", Timing(timing.seconds))
 
         photos = PhotoSearch(folder, "long")
-        photos.configure(goal="teach")
         # Rows are sorted by name, so the first 50 are of cluster 0.
         for row in [*range(50), *np.linspace(100, count - 1, answers - 50, dtype=int)]:
             answer = "relevant" if row < 50 else "irrelevant"
@@ -158,7 +175,7 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
 
 
 def _pretend_indexed(root: Path, count: int) -> None:
-    """Small files with made-up `dinov2` vectors in clusters of 100: the model would take an hour."""
+    """Small files with made-up `dinov2_regions` vectors in clusters of 100: the model would take hours."""
     random = np.random.default_rng(0)
     header = io.BytesIO()
     Image.new("RGB", (16, 12)).save(header, "BMP")
@@ -169,13 +186,17 @@ def _pretend_indexed(root: Path, count: int) -> None:
         (root / name).write_bytes(header.getvalue()[:54] + random.bytes(16 * 12 * 3))
     entries = [(name, identify(root / name)) for name in names]
     Folder(root).record(dict(entries))
-    centres = random.standard_normal((count // 100, 768), np.float32)
-    vectors = (
-        centres[number % len(centres)] + random.standard_normal(768, np.float32) for number in range(count)
+    centres, store = (
+        random.standard_normal((count // 100, 18, 384), np.float32),
+        VectorStore("dinov2_regions"),
     )
-    VectorStore("dinov2").add(
-        (entry.id, vector[None]) for (_, entry), vector in zip(entries, vectors, strict=True)
-    )
+    region_map = np.arange(24 * 24) // 36
+
+    def vector(number: int) -> np.ndarray:
+        parts = units(centres[number % len(centres)] + random.standard_normal((18, 384), np.float32))
+        return np.append(parts, region_map).astype(np.float16)[None]
+
+    store.add((entry.id, vector(number)) for number, (_, entry) in enumerate(entries))
     indexed(root)
 
 
@@ -196,8 +217,11 @@ def _clicks(folder: Path, size: str) -> Iterator[Row]:
                     for _ in range(5):
                         page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)) img[src]")
                         seconds.append(page.locator(f"[data-part={button}]").evaluate(UNTIL_SHOWN))
+                    status = Path(f"/proc/{server.pid}/status").read_text()
+                    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+                    timing = Timing(statistics.median(seconds), peak)
                     rows.append(
-                        Row(f"{work} in a browser, {size}", Timing(statistics.median(seconds)), note="median")
+                        Row(f"{work} in a browser, {size}", timing, note="median; the server's whole memory")
                     )
         finally:
             server.terminate()

@@ -75,7 +75,7 @@ def export(
     ):
         csv.writer(file).writerow(["path", "status", "score", "probability", "copy"])
         csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(table)
-    if checked := photos.checked(results):
+    if checked := photos.check.outcome(results):
         (folder / "recall.txt").write_text(f"{checked.text}\n", "utf-8")
     return Exported(folder, len(results.confirmed), len(results.predicted), problems)
 

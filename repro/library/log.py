@@ -90,16 +90,22 @@ class Log:
         return checks
 
     def asked(self) -> list[bool]:
-        """For each picture that the model suggested once it had something to go on: is it relevant?"""
+        """For each picture that the model suggested once it had something to go on: is it relevant?
+
+        A new example, or new words, counts as one more yes, since it ends a run of misses.
+        """
         sampled = {id_ for step in self.steps.values() if step.check for id_ in step.check.sample}
         answers, blind = self.answers(), None
-        asked: dict[str, None] = {}
+        asked: dict[str, Judgment] = {}
         for step in self.steps.values():
-            if blind is not None:
-                asked |= dict.fromkeys(id_ for id_ in step.grid if id_ in step.answers and id_ not in blind)
-            elif step.words or "relevant" in step.answers.values():
-                blind = sampled | set(step.grid)
-        return [answers[id_] == "relevant" for id_ in asked if answers[id_] != "skip"]
+            is_news = bool(step.words) or "relevant" in step.answers.values()
+            if blind is None:
+                blind = sampled | set(step.grid) if is_news else None
+            elif suggested := [id_ for id_ in step.grid if id_ in step.answers and id_ not in blind]:
+                asked |= {id_: answers[id_] for id_ in suggested}
+            elif is_news and next(reversed(asked.values()), "relevant") != "relevant":
+                asked[step.id] = "relevant"
+        return [answer == "relevant" for answer in asked.values() if answer != "skip"]
 
     def words(self) -> str:
         """The words that the search starts from, if any."""

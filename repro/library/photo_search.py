@@ -17,10 +17,10 @@ from repro.errors import ReproError
 from repro.feedback import Search
 from repro.feedback.regions import checked_point
 from repro.images import UnreadableImage, load_image
-from repro.library import spot_check
+from repro.library.checking import SpotCheck
 from repro.library.gallery import Gallery
 from repro.library.indexer import Indexer
-from repro.library.log import Draw, Judgment, Step
+from repro.library.log import Judgment, Step
 from repro.library.opening import last_used_in, open_search
 from repro.library.progress import Progress, progress_of
 from repro.library.replay import Replay
@@ -208,7 +208,7 @@ class PhotoSearch:
         """Ask about new pictures."""
         if self.gallery is not None:
             size = self.settings["grid"]
-            self.grid = self.left_to_check[:size] or self.gallery.ids_of(self.search.suggest(size))
+            self.grid = self.check.left[:size] or self.gallery.ids_of(self.search.suggest(size))
 
     def doubtful(self) -> list[str]:
         """The few pictures whose answers are most worth a second look. Answer them again, either way."""
@@ -238,58 +238,19 @@ class PhotoSearch:
             return Progress(True, "Every picture has an answer.", (1, 1))
         if not self.started:
             return Progress(False, "Nothing is marked relevant yet.", (0, 0))
-        checked = self.checked(results)
+        checked = self.check.outcome(results)
         # A skipped picture is never asked about again, so going on cannot settle it.
         progress = progress_of(
             results.among(self.search.state.available), self.saved.asked(), checked.missed if checked else 0
         )
-        if left := self.left_to_check:
+        if left := self.check.left:
             return Progress(False, f"Spot check: {len(left):,} random pictures to go.", progress.recall)
         return progress
 
-    def plan_check(self) -> spot_check.Plan:
-        """What a spot check would cost now, and the best bound on recall that it could give."""
-        if not (self.indexer.complete and self.started):
-            raise ReproError("A spot check needs a fully indexed folder, and a relevant picture.")
-        results = self.results().among(self.search.state.available)
-        return spot_check.plan(len(results.confirmed), len(results.predicted), len(results.below))
-
-    def start_check(self, random_state: int | None = None) -> None:
-        """Draw the sample of `plan_check`. The grids then show it, until all of it has answers."""
-        self.refresh()
-        if self.left_to_check:
-            raise ReproError("A spot check is under way. Finish it, or give it up.")
-        plan, gallery = self.plan_check(), self._ready()
-        results = self.results().among(self.search.state.available)
-        groups = gallery.ids_of(results.predicted), gallery.ids_of(results.below)
-        self._save(
-            {}, {}, check=spot_check.draw(plan, *groups, gallery.digest, np.random.default_rng(random_state))
-        )
-        self.next_grid()
-
-    def end_check(self) -> None:
-        """Give up the spot check that is under way. Its answers stay."""
-        self.refresh()
-        if self.left_to_check:
-            self._save({}, {}, check=Draw())
-            self.next_grid()
-
     @property
-    def left_to_check(self) -> list[str]:
-        """The spot check's pictures that have no answer yet."""
-        answers = self.answers
-        return [id_ for drawn, _ in self._spot_checks()[-1:] for id_ in drawn.sample if id_ not in answers]
-
-    def checked(self, results: Results | None = None) -> spot_check.Outcome | None:
-        """What a finished spot check shows about these results, which are by default the present ones."""
-        if not (checks := self._spot_checks()) or self.left_to_check:
-            return None
-        results, gallery = results or self.results(), self._ready()
-        found = spot_check.outcome(
-            *checks[-1], self.answers, gallery.row_of, gallery.ids_of(results.confirmed, results.predicted)
-        )
-        repeat = " It was not the first check, so the confidence is lower than stated." * (len(checks) > 1)
-        return found._replace(text=found.text + repeat)
+    def check(self) -> SpotCheck:
+        """A bound on recall, from a random sample."""
+        return SpotCheck(self, lambda drawn: self._save({}, {}, check=drawn))
 
     def cutoff(self, given: float | None = None) -> float:
         """The given cut-off, or the search's own. With nothing relevant to go on, nothing can pass it."""
@@ -329,14 +290,6 @@ class PhotoSearch:
             if self.place not in self.saved.used:  # Another folder of the same name was quicker to use it.
                 self.saved = last_used_in(self.place)
             self._name_is_ours = self.saved.exists
-
-    def _spot_checks(self) -> list[tuple[Draw, set[str]]]:
-        """A sample says nothing about other pictures than those that it was drawn from."""
-        return [
-            each
-            for each in self.saved.spot_checks()
-            if self.gallery and each[0].pictures == self.gallery.digest
-        ]
 
     def _undoable(self) -> Step | None:
         still_open = cache(is_open)

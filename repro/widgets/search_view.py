@@ -50,7 +50,7 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
     if photos.gallery is not None:
         results = photos.results()
         # A spot check must be answered without the model's hints.
-        shown["grid"] = _tiles(photos, results, photos.grid, outlined=not photos.left_to_check)
+        shown["grid"] = _tiles(photos, results, photos.grid, outlined=not photos.check.left)
         shown["listing"] = _listing(photos, results, **listing)
         shown["outlook"] = _outlook(photos, results)
     return shown
@@ -122,6 +122,6 @@ def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
         "missed": round(results.missed),
         "cue": photos.progress_at(results)._asdict() if photos.started else None,
         "canCheck": photos.started and photos.indexer.complete and bool(photos.grid),
-        "checking": bool(photos.left_to_check),
-        "checked": checked.text if (checked := photos.checked(results)) else None,
+        "checking": bool(photos.check.left),
+        "checked": checked.text if (checked := photos.check.outcome(results)) else None,
     }

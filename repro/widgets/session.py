@@ -82,12 +82,12 @@ class Session:
                 advice = " Under Answers, click the thing in it." * photos.has_regions
                 return {"message": f"Added {printable(name)} as an example.{advice}"}
             case {"do": "plan"}:
-                plan = photos.plan_check()
+                plan = photos.check.plan()
                 return {"plan": {"cost": plan.cost, "bound": plan.best_bound}}
             case {"do": "check"}:
-                photos.start_check()
+                photos.check.start()
             case {"do": "uncheck"}:
-                photos.end_check()
+                photos.check.give_up()
             case {"do": "words", "words": words}:
                 photos.set_words(words)
             case {"do": "configure", "settings": settings}:

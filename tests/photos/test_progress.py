@@ -70,36 +70,36 @@ def test_a_spot_check_costs_what_it_said_survives_reopening_and_is_exported(make
         id_: "relevant" if "grass" in photos.name_of(id_) else "irrelevant" for id_ in photos.gallery.row_of
     }
     photos.answer({id_: truth[id_] for id_ in list(truth)[::10]})
-    plan, before = photos.plan_check(), len(photos.answers)
-    photos.start_check(random_state=0)
-    while photos.left_to_check:
-        assert photos.checked() is None and not photos.progress.stop
+    plan, before = photos.check.plan(), len(photos.answers)
+    photos.check.start(random_state=0)
+    while photos.check.left:
+        assert photos.check.outcome() is None and not photos.progress.stop
         photos.answer({id_: truth[id_] for id_ in photos.grid})
         photos = PhotoSearch(folder)
     assert len(photos.answers) - before == plan.cost < 150 - before and photos.saved.asked() == []
-    assert photos.checked().bound >= plan.best_bound >= 0.9
+    assert photos.check.outcome().bound >= plan.best_bound >= 0.9
     assert (
         export(photos, tmp_path / "out", copies=False).folder / "recall.txt"
-    ).read_text() == photos.checked().text + "\n"
+    ).read_text() == photos.check.outcome().text + "\n"
 
-    first = photos.checked()
+    first = photos.check.outcome()
     photos.configure(cutoff=0)
-    photos.start_check()
-    photos.end_check()
+    photos.check.start()
+    photos.check.give_up()
     photos.configure(cutoff=0.5)
-    assert photos.checked() == first
+    assert photos.check.outcome() == first
 
     (folder / "cat/01.jpg").unlink()
-    assert PhotoSearch(folder).checked() is None
+    assert PhotoSearch(folder).check.outcome() is None
 
 
 def test_a_spot_check_can_be_given_up(folder):
     photos = PhotoSearch(folder, features="color_texture")
     with pytest.raises(ReproError, match="relevant picture"):
-        photos.start_check()
+        photos.check.start()
     photos.answer({photos.grid[0]: "relevant"})
-    photos.start_check()
-    photos.end_check()
-    assert photos.left_to_check == [] and photos.checked() is None
+    photos.check.start()
+    photos.check.give_up()
+    assert photos.check.left == [] and photos.check.outcome() is None
     photos.undo()
-    assert photos.left_to_check[:12] == photos.grid
+    assert photos.check.left[:12] == photos.grid

@@ -98,6 +98,8 @@ def test_a_dry_run_counts_only_what_the_model_suggested(make_folder):
         stops.append(photos.progress.stop)
     assert stops == [False, False, False, True]
     assert "You can stop" not in photos.progress.text and photos.progress.recall[0] < 0.5
+    photos.add_example(photos.gallery.path(0))
+    assert not photos.progress.stop
 
 
 def menu(reply):
