@@ -99,7 +99,10 @@ def test_a_whole_search_by_keys(find, window, tmp_path):
     widget.press("e", "ControlOrMeta+a")
     widget.page.keyboard.type(str(tmp_path / "out"))
     widget.press("Enter")
-    expect(widget.part("message")).to_contain_text("25 confirmed")
+    expect(widget.part("message")).to_contain_text("Exported")
+    assert sorted(file.name for file in tmp_path.glob("out/*/*/*.jpg")) == sorted(
+        file.name for file in tmp_path.glob("my photos/grass/*")
+    )
 
 
 def test_a_phone_in_the_dark(find, window):
