@@ -32,16 +32,33 @@ def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarr
 
 
 @compiled(error_model="numpy")
-def manifold_values(some: tuple, others: tuple, rows: np.ndarray, rate: float, share: float) -> np.ndarray:
+def manifold_values(
+    some: tuple, others: tuple, rows: np.ndarray, likeness: np.ndarray, rate: float, share: float
+) -> np.ndarray:
     """`ManifoldKernel` from some `Points` to rows of others: (1 - share) (1 + rate d)^-16 + share link."""
-    (places, graph, lengths), (other_places, other_graph, other_lengths) = some, others
-    values = products(float32(-2) * places.astype(np.float32), other_places, rows)
-    links, squares = products(graph.astype(np.float32), other_graph, rows), other_lengths[rows]
+    (places, lengths, anchors, weights), (other_places, other_lengths, other_anchors, other_weights) = (
+        some,
+        others,
+    )
+    values, squares = (
+        products(float32(-2) * places.astype(np.float32), other_places, rows),
+        other_lengths[rows],
+    )
+    links = np.empty(len(likeness), np.float32)  # from one of `some` to each anchor
     for j in range(len(values)):
         for i in range(len(rows)):
             base = float32(1) + float32(rate) * np.sqrt(abs(values[j, i] + lengths[j] + squares[i]))
-            values[j, i] = (
-                float32(1 - share) / _sixteenth_power(base) + float32(share / UNIT**2) * links[j, i]
+            values[j, i] = float32(1 - share) / _sixteenth_power(base)
+        a, b, c = likeness[anchors[j, 0]], likeness[anchors[j, 1]], likeness[anchors[j, 2]]
+        x, y, z = weights[j]
+        for k in range(len(likeness)):
+            links[k] = float32(share) * (x * a[k] + y * b[k] + z * c[k])
+        for i in range(len(rows)):
+            row = uint64(rows[i])
+            values[j, i] += (
+                other_weights[row, 0] * links[other_anchors[row, 0]]
+                + other_weights[row, 1] * links[other_anchors[row, 1]]
+                + other_weights[row, 2] * links[other_anchors[row, 2]]
             )
     return values
 

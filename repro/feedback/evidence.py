@@ -124,9 +124,9 @@ def points_in_force(answers: Iterable[tuple[tuple[Any, bool | None], Point | Non
     return points
 
 
-def repeated_labels(answers: Iterable[Answer]) -> dict[Item, tuple[bool, ...]]:
+def repeated_labels(answers: Sequence[Answer]) -> dict[Item, tuple[bool, ...]]:
     """The labels of each item that has had several since it was last skipped."""
     labels: dict[Item, tuple[bool, ...]] = {}
-    for item, relevant in answers:
+    for item, relevant in answers if len(dict(answers)) < len(answers) else ():
         labels[item] = () if relevant is None else (*labels.get(item, ()), relevant)
     return {item: each for item, each in labels.items() if len(each) > 1}

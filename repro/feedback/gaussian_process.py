@@ -14,6 +14,7 @@ KEPT_CELLS = 2**27
 SURPRISE = 1.4  # An error this large means that the model was confidently on the other side.
 MOVED = 0.4  # A settled row that a surprise moves this far takes part in the update again.
 _WAKE_STEP = 8192  # rows at a time
+_AHEAD = 16  # A pass over the kept columns takes as long for so many labels as for one.
 
 
 class GaussianProcess:
@@ -56,7 +57,8 @@ class GaussianProcess:
                     self._settle()
                 stop = min(len(evidence), KEPT_CELLS // len(self.active))
                 surprise = self._first_surprise(stop)
-                self._advance(stop if surprise is None else surprise + 1)
+                until = stop if surprise is None else surprise + 1
+                self._advance(until, self._ready if until <= self._ready else min(until + _AHEAD, stop))
                 if surprise is not None:
                     self._wake(surprise)
         except BaseException:  # After Ctrl+C in a notebook the search lives on, and must not be half updated.
@@ -87,7 +89,7 @@ class GaussianProcess:
         slots = self._slot[rows]
         explained = self._columns(self._done)[:, slots]
         if (settled := slots < 0).any():
-            explained[:, settled] = self._columns_at(np.array(rows)[settled])
+            explained[:, settled] = self._columns_at(np.array(rows)[settled], self._done)
         return (self.kernel.between(rows, rows) if prior is None else prior) - explained.T @ explained
 
     def sureness(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
@@ -95,7 +97,7 @@ class GaussianProcess:
         return np.abs(self.mean[rows]) / np.sqrt(self.variance[rows] + self.noise)
 
     def _restart(self) -> None:
-        self._done = 0
+        self._done = self._ready = 0  # the labels that are in the mean, and those whose columns are kept
         self.mean, self.variance = self._prior.copy(), np.ones_like(self._prior)
         self._activate(np.arange(len(self.kernel)), valid_from=0)
 
@@ -113,24 +115,25 @@ class GaussianProcess:
         first, self.mean[self.active], self.variance[self.active] = self._checkpoint
         columns = self._columns(count)
         self._in_parts(lambda slots, rows: self._add(columns, first, slots.start, rows), count - first)
-        self._done = count
+        self._done = self._ready = count
 
-    def _advance(self, stop: int) -> None:
-        if stop * len(self.active) > len(self._store):
-            kept, size = self._columns(self._done).ravel(), max(256, 2 * stop) * len(self.active)
+    def _advance(self, until: int, ready: int) -> None:
+        """Take in the labels before `until`, and have the columns of those before `ready`."""
+        if ready * len(self.active) > len(self._store):
+            kept, size = self._columns(self._ready).ravel(), max(256, 2 * ready) * len(self.active)
             # Pages cost memory only once written, so a large store goes straight to its limit.
             self._store = np.empty(KEPT_CELLS if size > KEPT_CELLS // 4 else size, kept.dtype)
             self._store[: len(kept)] = kept
-        columns, items = self._columns(stop), self.factor.evidence.items[self._done : stop]
+        columns, items = self._columns(ready), self.factor.evidence.items[self._ready : ready]
 
         def update(slots: slice, rows: np.ndarray | slice) -> None:
             for i in range(0, len(items), 64):
-                columns[self._done + i :][:64, slots] = self.kernel.to_rows(items[i : i + 64], rows)
-            substitute(columns, self.factor.room, self._done, slots.start, slots.stop)  # Now they are the u.
-            self._add(columns, self._done, slots.start, rows)
+                columns[self._ready + i :][:64, slots] = self.kernel.to_rows(items[i : i + 64], rows)
+            substitute(columns, self.factor.room, self._ready, slots.start, slots.stop)  # Now they are the u.
+            self._add(columns[:until], self._done, slots.start, rows)
 
-        self._in_parts(update, len(items))
-        self._done = stop
+        self._in_parts(update, ready - self._done)
+        self._done, self._ready = until, ready
 
     def _add(self, columns: np.ndarray, first: int, begin: int, rows: np.ndarray | slice) -> None:
         mean, variance = self.mean[rows], self.variance[rows]
@@ -194,9 +197,9 @@ class GaussianProcess:
         self.mean[rows], self.variance[rows] = self._prior[rows], 1
 
         def swap(part: slice) -> None:
-            columns = self._columns_at(rows[part])
-            self._add(columns, 0, 0, rows[part])
-            for kept, column in zip(self._columns(self._done), columns, strict=True):
+            columns = self._columns_at(rows[part], self._ready)
+            self._add(columns[: self._done], 0, 0, rows[part])
+            for kept, column in zip(self._columns(self._ready), columns, strict=True):
                 kept[slots[part]] = column
 
         in_parts(swap, len(rows), self._done)
@@ -205,9 +208,9 @@ class GaussianProcess:
     def _columns(self, count: int) -> np.ndarray:
         return self._store[: count * len(self.active)].reshape(count, len(self.active))
 
-    def _columns_at(self, rows: np.ndarray) -> np.ndarray:
-        """Each label's u at any rows, from nothing."""
-        columns = self.kernel.to_rows(self.factor.evidence.items[: self._done], rows)
+    def _columns_at(self, rows: np.ndarray, count: int) -> np.ndarray:
+        """The first labels' u at any rows, from nothing."""
+        columns = self.kernel.to_rows(self.factor.evidence.items[:count], rows)
         substitute(columns, self.factor.room, 0, 0, len(rows))
         return columns
 

@@ -21,8 +21,9 @@ class Points(NamedTuple):
     """Rows as the kernel sees them."""
 
     places: np.ndarray
-    graph: np.ndarray
     squared_lengths: np.ndarray
+    anchors: np.ndarray
+    anchor_weights: np.ndarray
 
 
 class ManifoldKernel:
@@ -76,10 +77,10 @@ class ManifoldKernel:
     def embed(self, rows: Any) -> Points:
         """The points of a block of feature vectors."""
         normalized = self.normalize(rows)
-        places, graph = (
-            np.rint(UNIT * part).astype(np.int16) for part in (normalized, self._graph(normalized))
+        places = np.rint(UNIT * normalized).astype(np.int16)
+        return Points(
+            places, np.einsum("ij,ij->i", places, places, dtype=np.float32), *self._graph(normalized)
         )
-        return Points(places, graph, np.einsum("ij,ij->i", places, places, dtype=np.float32))
 
     def points(self, items: Rows) -> Points:
         """The points of some items or rows."""
@@ -95,7 +96,9 @@ class ManifoldKernel:
     def _kernel(self, some: Points, others: Points, rows: np.ndarray | None = None) -> np.ndarray:
         rows = np.arange(len(others.places)) if rows is None else rows
         rate = self._decay / 16 / UNIT / self.median_distance
-        return manifold_values(tuple(some), tuple(others), rows, rate, float(self._share))
+        return manifold_values(
+            tuple(some), tuple(others), rows, self._graph.likeness, rate, float(self._share)
+        )
 
 
 def _typical_distances(points: np.ndarray) -> tuple[float, float]:

@@ -61,7 +61,7 @@ def without_outliers(rows: Any) -> Any:
 
 
 def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarray:
-    """The `count` available rows with the smallest values, smallest first.
+    """The `count` available rows with the smallest values, smallest first. Of equals, the first rows.
 
     >>> smallest(np.array([3.0, 1.0, 2.0, 0.0]), 2, np.array([True, True, True, False]))
     array([1, 2])
@@ -70,8 +70,9 @@ def smallest(values: np.ndarray, count: int, available: np.ndarray) -> np.ndarra
     if count == 1:
         rows = values.argmin(axis=0, keepdims=True)
     else:
-        rows = np.argpartition(values, min(count, len(values)) - 1)[:count]
-        rows = rows[np.lexsort((rows, values[rows]))]
+        last = min(count, len(values)) - 1
+        rows = np.flatnonzero(~(values > np.partition(values, last)[last]) & available)
+        rows = rows[np.argsort(values[rows], kind="stable")[:count]]
     return rows[available[rows]]
 
 

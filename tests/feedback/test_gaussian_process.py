@@ -5,6 +5,7 @@ from repro.evaluation import average_precision
 from repro.feedback import Pool, Search, gaussian_process, manifold, parts
 from repro.feedback.evidence import Evidence, Example
 from repro.feedback.gaussian_process import GaussianProcess
+from repro.feedback.graph import LINK_WEIGHTS, AnchorGraph
 
 
 def direct_posterior(kernel, evidence, noise, prior):
@@ -34,13 +35,29 @@ def test_updates_equal_the_textbook_formula(name, clusters):
 @pytest.mark.parametrize("width", [1, 31, 32, 100])
 def test_manifold_kernel_equals_its_formula_in_floats(width):
     kernel = Pool(np.random.default_rng(width).normal(size=(301, width))).manifold
-    places, graph = (part / manifold.UNIT for part in kernel._points[:2])
+    places, _, anchors, weights = kernel._points
+    values, axes = np.linalg.eigh(kernel._graph.likeness.astype(float))
+    graph = np.einsum("ij,ijk->ik", weights, (axes * values.clip(0) ** 0.5)[anchors])
+    places = places / manifold.UNIT
     distances = np.linalg.norm(places[:, None] - places, axis=2) * 2 / 16 / kernel.median_distance
     expected = (1 - 0.05) * (1 + distances) ** -16.0 + 0.05 * graph @ graph.T
     found = kernel.between(range(301), range(301))
     np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(found.diagonal(), 1, atol=1e-3)
     assert np.linalg.eigvalsh(found).min() > -1e-4
+
+
+def test_the_graphs_links_are_those_of_the_walk_among_all_rows():
+    points = Pool(np.random.default_rng(0).normal(size=(200, 3))).normalized
+    graph = AnchorGraph(points, anchors=20, components=6, time=4)
+    links = graph._links(points, LINK_WEIGHTS).toarray().astype(float)
+    values, axes = np.linalg.eigh(links / links.sum(axis=0) @ links.T)
+    values, axes = values[-7:-1], axes[:, -7:-1]  # The last is the constant one.
+    coordinates = axes * values**0.5 * np.exp(4 * values / 2)
+    coordinates /= np.linalg.norm(coordinates, axis=1, keepdims=True)
+    mixtures = np.zeros((200, 20))
+    np.put_along_axis(mixtures, *graph(points), axis=1)
+    np.testing.assert_allclose(mixtures @ graph.likeness @ mixtures.T, coordinates @ coordinates.T, atol=1e-3)
 
 
 def test_threads_change_no_bit(monkeypatch):
