@@ -2,10 +2,14 @@
 
 import pickle
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import joblib
@@ -101,12 +105,45 @@ def parallel_map(
     # Binding the task keeps joblib from parking it on one Dask worker, where it would die with that worker.
     delayed = (joblib.delayed(partial(_on_one_thread, call))(**shared) for call in calls)
     with _pool(jobs, scheduler, threads, list(shared.values())) as pool:
+        yield from _watched(pool(delayed), len(tasks), description)
+
+
+def map_ahead(
+    function: Callable[..., T], tasks: Sequence[Mapping[str, Any]], most: int, description: str | None = None
+) -> Iterator[list[T]]:
+    """Like `parallel_map`, for large results whose reader may be slower than the local workers.
+
+    Each list holds the next results that are ready, at least one and at `most` so many. The workers run only
+    so far ahead of the reader that the waiting results take little room.
+    """
+    if len(tasks) <= 2:  # Starting workers would take longer.
+        yield [function(**task) for task in tasks]
+        return
+    jobs = min(joblib.effective_n_jobs(_workers.get(_default)[0]), len(tasks))
+    with TemporaryDirectory(prefix="repro-") as folder:
+        pool = process_executor.ProcessPoolExecutor(jobs, env={"OMP_NUM_THREADS": "1"})
+        # A pipe would carry the results at a fraction of a file's speed.
+        futures = (
+            pool.submit(_into_file, Path(folder, str(i)), function, task) for i, task in enumerate(tasks)
+        )
+        waiting = deque(islice(futures, most + 2 * jobs))
+
+        def next_result() -> T:
+            file = waiting.popleft().result()
+            waiting.extend(islice(futures, 1))
+            result = pickle.loads(file.read_bytes())
+            file.unlink()
+            return result
+
         try:
-            yield from tqdm(pool(delayed), description, len(tasks), disable=description is None, delay=2)
-        except process_executor.TerminatedWorkerError:
-            raise ReproError(
-                "A worker was killed, perhaps for lack of memory. Running again resumes."
-            ) from None
+            group: list[T] = []
+            for result in _watched((next_result() for _ in tasks), len(tasks), description):
+                group.append(result)
+                if len(group) == most or not (waiting and waiting[0].done()):
+                    yield group
+                    group = []
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 def cached_map(
@@ -138,6 +175,20 @@ def cached_map(
                 storage.save(file, result)
         yield result
     next(fresh, None)  # Lets the pool and its progress bar finish.
+
+
+def _watched(results: Iterator[T], count: int, description: str | None) -> Iterator[T]:
+    try:
+        yield from tqdm(results, description, count, disable=description is None, delay=2)
+    except process_executor.TerminatedWorkerError:
+        raise ReproError("A worker was killed, perhaps for lack of memory. Running again resumes.") from None
+
+
+def _into_file(file: Path, function: Callable[..., Any], task: Mapping[str, Any]) -> Path:
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize  # Importing torch is no leak.
+    with file.open("wb") as stream:
+        pickle.dump(function(**task), stream, protocol=5)
+    return file
 
 
 def _is_code(value: Any) -> bool:

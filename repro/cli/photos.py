@@ -13,18 +13,28 @@ Folder = Annotated[Path, typer.Argument(help="A folder of photos. Nothing is wri
 Features = Annotated[
     str | None, typer.Option(help="Default: the search's; else dinov2_regions if installed, else classic.")
 ]
+Device = Annotated[
+    str | None,
+    typer.Option(help="Where a network runs: cpu, cuda, cuda:1, mps. Default: a GPU if there is one."),
+]
 Jobs = Annotated[int, typer.Option(help="Cores to use; -1 for all.")]
 Scheduler = Annotated[str | None, typer.Option(help="A Dask scheduler whose workers can read the folder.")]
 
 
-def index(folder: Folder, features: Features = None, jobs: Jobs = -1, scheduler: Scheduler = None) -> None:
+def index(
+    folder: Folder,
+    features: Features = None,
+    device: Device = None,
+    jobs: Jobs = -1,
+    scheduler: Scheduler = None,
+) -> None:
     """Compute features for the new and changed pictures of a folder. A stopped run resumes."""
     from repro.library.indexer import indexed
     from repro.parallel import workers
 
     if jobs == 0:
         raise ReproError("--jobs must be a number of cores, or -1 for all.")
-    _prepare_for_photos()
+    _prepare_for_photos(device)
     with workers(jobs, scheduler):
         gallery = indexed(folder, features)
     print(f"{len(gallery):,} pictures are indexed with the {gallery.index.store.name} features.")
@@ -37,6 +47,7 @@ def rank(
     text: Annotated[str, typer.Option(help="Words to search for. Implies --features siglip.")] = "",
     search: Annotated[str | None, typer.Option(help="A saved search, from any folder.")] = None,
     features: Features = None,
+    device: Device = None,
     top: Annotated[int | None, typer.Option(min=1, help="Print only this many.")] = None,
 ) -> None:
     """Print a folder's pictures as CSV, best first. The score is the chance of being relevant."""
@@ -44,7 +55,7 @@ def rank(
 
     from repro.library.ranking import ranked
 
-    _prepare_for_photos()
+    _prepare_for_photos(device)
     rows = ranked(folder, like or [], unlike or [], text, search, features)[:top]
     table = csv.writer(sys.stdout, lineterminator="\n")
     quoted = csv.writer(sys.stdout, lineterminator="\n", quoting=csv.QUOTE_ALL)
@@ -60,6 +71,7 @@ def find(
     folder: Annotated[Path | None, typer.Argument(help="Default: the search's, else demo pictures.")] = None,
     search: Annotated[str | None, typer.Option(help="Default: the last one used on the folder.")] = None,
     features: Features = None,
+    device: Device = None,
     port: Annotated[int, typer.Option(min=1, max=65535, help="If taken, the next free one.")] = 8866,
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
@@ -68,7 +80,7 @@ def find(
     from repro.library.opening import existing_search, open_search
     from repro.widgets.server import serve
 
-    _prepare_for_photos()
+    _prepare_for_photos(device)
     if search is not None and folder is None:
         existing_search(search)
     indexer, saved = open_search(folder, search, features, wait=False)
@@ -82,11 +94,12 @@ def label(
     csv: Annotated[Path, typer.Option(help="A table with the columns path and label (yes, no or skip).")],
     search: Annotated[str, typer.Option(help="The search to add them to. It is made if it is new.")],
     features: Features = None,
+    device: Device = None,
 ) -> None:
     """Add the labels of a CSV file to a saved search. If one row is bad, nothing is saved."""
     from repro.library.labelling import label_from_table
 
-    _prepare_for_photos()
+    _prepare_for_photos(device)
     print(label_from_table(folder, csv, search, features))
 
 
@@ -99,6 +112,7 @@ def export(
     cutoff: Annotated[float | None, typer.Option(min=0, max=1, help="Default: the search's own.")] = None,
     copies: Annotated[bool, typer.Option(help="Copy the pictures, besides listing them.")] = True,
     features: Features = None,
+    device: Device = None,
 ) -> None:
     """Write a search's confirmed and predicted pictures into a new folder, as the page's Export does."""
     from repro import library
@@ -106,7 +120,7 @@ def export(
     from repro.library.ranking import taught_results
     from repro.library.replay import lost_note
 
-    _prepare_for_photos()
+    _prepare_for_photos(device)
     saved = existing_search(search)
     if folder is None and not saved.home:
         where = saved.settings.get("folder", "of this search")
@@ -148,7 +162,9 @@ def searches() -> None:
     )
 
 
-def _prepare_for_photos() -> None:
+def _prepare_for_photos(device: str | None = None) -> None:
+    if device:  # By way of the environment, it also reaches the process that indexes in the background.
+        os.environ["REPRO_DEVICE"] = device
     # Workers must not import what lies in the current folder, which may be anybody's download.
     os.environ["PYTHONSAFEPATH"] = "1"
     if hasattr(sys.stdout, "reconfigure"):  # Any name must find its file again, even one that is not text.

@@ -120,10 +120,10 @@ def class_table(labels: Any) -> "pd.DataFrame":
     return table.astype(bool)
 
 
-def read_source(source: Source, side: int | None = None) -> np.ndarray:
+def read_source(source: Source, side: int | None = None, roughly: bool = False) -> np.ndarray:
     """A file or a pixel array as 8-bit RGB."""
     if isinstance(source, Path):
-        return load_image(source, side)
+        return load_image(source, side, roughly)
     rgb = np.dstack([source] * 3) if source.ndim == 2 else source
     return rgb if side is None else shrink(rgb, side)
 

@@ -1,7 +1,7 @@
 """The one path by which pictures are indexed: each is hashed, decoded once, and given to the stores."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from repro.datasets.collection import Source, content_id, read_source
 from repro.images import UnreadableImage
-from repro.parallel import on_cluster, parallel_map
+from repro.parallel import map_ahead, on_cluster, parallel_map
 
 READ_SIDE = 320
 """Pictures are decoded at this long side, unless a store asks for more."""
 
 BATCH = 128
 _TASK_BYTES = 32_000_000
+_GPU_TASKS = 24  # The pictures of at most so many wait for the GPU together, and are sorted into batches.
 
 
 class FileRecord(NamedTuple):
@@ -24,6 +25,17 @@ class FileRecord(NamedTuple):
     stamp: str  # changes whenever the file does; empty if it must be looked at again next time
     id: str | None = None
     reason: str | None = None
+
+
+_Read = tuple[list[FileRecord], dict[str, list[Any]]]
+"""A record for each picture, and by id what each store has computed."""
+
+
+class Batched(NamedTuple):
+    """A computation in two stages."""
+
+    prepare: Callable[[np.ndarray], Any]  # of one picture, in a worker
+    finish: Callable[[list[Any]], list[Any]]  # of many prepared ones, in the main process
 
 
 class Store(Protocol):
@@ -35,7 +47,12 @@ class Store(Protocol):
     @property
     def is_network(self) -> bool: ...
 
+    @property
+    def takes_any_size(self) -> bool: ...
+
     def compute(self, image: np.ndarray) -> Any: ...
+
+    def batched(self) -> Batched | None: ...
 
     def holds(self, ids: Iterable[str]) -> set[str]: ...
 
@@ -50,14 +67,22 @@ def read_pictures(
     A picture is a file, or an array with its id. Content that the first store holds already is not decoded.
     All that was done before a yield survives a kill.
     """
-    # A network runs outside the interpreter's lock, and a copy per process would fill the memory.
-    network = any(store.is_network for store in stores)
+    batched = stores[0].batched() if stores and pictures and not on_cluster() else None
+    computes = [store.compute for store in stores]
     common = {"stores": tuple(stores), "sees_cache": not on_cluster()}
-    tasks = [{"pictures": batch, **common} for batch in _batches(pictures, BATCH // 8 if network else BATCH)]
-    for records, values in parallel_map(_read, tasks, description, threads=network):
-        for number, store in reversed(
-            list(enumerate(stores))
-        ):  # The first, which marks them done, goes last.
+    results: Iterator[_Read]
+    if batched:
+        common["computes"] = (batched.prepare, *computes[1:])
+        tasks = [{"pictures": batch, **common} for batch in _batches(pictures, BATCH // 2)]
+        results = (_finished(group, batched) for group in map_ahead(_read, tasks, _GPU_TASKS, description))
+    else:
+        # A network runs outside the interpreter's lock, and a copy per process would fill the memory.
+        network, common["computes"] = any(store.is_network for store in stores), tuple(computes)
+        tasks = [{"pictures": batch, **common} for batch in _batches(pictures, 6 if network else BATCH)]
+        results = parallel_map(_read, tasks, description, threads=network)
+    for records, values in results:
+        # The first store, which marks the pictures as done, goes last.
+        for number, store in reversed(list(enumerate(stores))):
             store.add((id_, found[number]) for id_, found in values.items())
         yield records
 
@@ -98,8 +123,11 @@ def _batches(pictures: Sequence[tuple[Source, Any]], most: int) -> list[list[Any
 
 
 def _read(
-    pictures: list[tuple[Source, str | None]], stores: Sequence[Store], sees_cache: bool
-) -> tuple[list[FileRecord], dict[str, list[Any]]]:
+    pictures: list[tuple[Source, str | None]],
+    stores: Sequence[Store],
+    computes: Sequence[Callable[[np.ndarray], Any]],
+    sees_cache: bool,
+) -> _Read:
     records = [
         identify(source) if isinstance(source, Path) else FileRecord("", id_) for source, id_ in pictures
     ]
@@ -107,15 +135,26 @@ def _read(
     side, values = max((store.side for store in stores), default=READ_SIDE), {}
     for number, ((source, _), record) in enumerate(zip(pictures, records, strict=True)):
         if record.id and record.id not in known:
-            records[number], image = _decode(source, record, side)
+            records[number], image = _decode(source, record, side, bool(stores) and stores[0].takes_any_size)
             if image is not None:
-                values[record.id] = [store.compute(image) for store in stores]
+                values[record.id] = [compute(image) for compute in computes]
     return records, values
 
 
-def _decode(source: Source, record: FileRecord, side: int) -> tuple[FileRecord, np.ndarray | None]:
+def _finished(results: list[_Read], batched: Batched) -> _Read:
+    values = {id_: found for _, some in results for id_, found in some.items()}
+    for found, value in zip(
+        values.values(), batched.finish([found[0] for found in values.values()]), strict=True
+    ):
+        found[0] = value
+    return [record for records, _ in results for record in records], values
+
+
+def _decode(
+    source: Source, record: FileRecord, side: int, roughly: bool
+) -> tuple[FileRecord, np.ndarray | None]:
     try:
-        image = read_source(source, side)
+        image = read_source(source, side, roughly)
         # Otherwise the cache would hold this picture for good under another one's id.
         if isinstance(source, Path) and stamp(source.stat()) != record.stamp:
             return FileRecord("", reason="it changed while it was being read"), None

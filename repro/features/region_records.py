@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from repro.features.regions import MAP_SIDE, REGIONS, units
+from repro.features.regions import MAP_SIDE, REGIONS
 
 UNIT = 300
 """Regions are kept as 8-bit whole numbers, at this length. A unit vector's values seldom pass 127 / 300."""
@@ -40,6 +40,11 @@ class RegionRecords:
         for name, part in fields.items():
             records[name] = part
         return records
+
+
+def units(vectors: np.ndarray) -> np.ndarray:
+    """The vectors at length 1, but for those that are zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
 
 
 def _parts(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,12 +1,17 @@
 """DINOv2 vectors for the parts of a picture, so that a small thing is not drowned by its surroundings."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
-from repro.features.deep import DINOV2, dinov2_tokens, whole_picture
+from repro.features.deep import dinov2_stages, dinov2_tokens, unit, whole_pictures
+from repro.features.networks import DINOV2
+from repro.features.stages import Stages
 
 REGIONS = 16
 PATCHES = 432  # 24 x 18 for a 4:3 photo
-SIDE = 448
+SIDE = 400  # enough for those patches up to 16:9
 MAP_SIDE = 24
 
 
@@ -16,32 +21,42 @@ def dinov2_regions(image: np.ndarray, model: str = DINOV2, precision: str | None
     A region is a group of patches that look alike to the network, and its vector is their mean. All comes
     from one pass of the network. `features.extract` turns these flat vectors into records.
     """
-    class_token, grid = dinov2_tokens(image, model, precision, PATCHES)
-    patches = grid.reshape(-1, grid.shape[-1])
-    groups = _k_means(units(patches - patches.mean(axis=0)))
-    rows, columns = (((np.arange(MAP_SIDE) + 0.5) * side / MAP_SIDE).astype(int) for side in grid.shape[:2])
-    region_map = groups.reshape(grid.shape[:2])[np.ix_(rows, columns)]
-    regions = units(_sums(patches, groups))
-    return np.concatenate([whole_picture(class_token, grid), regions.ravel(), region_map.ravel()], dtype="f")
+    return region_stages(model, precision)(image)
 
 
-def _k_means(points: np.ndarray) -> np.ndarray:
-    """Each unit vector's group. It starts from the points that best stand for the others, not by chance."""
-    likeness, nearest, firsts = points @ points.T, np.full(len(points), -1, points.dtype), []
+def region_stages(model: str, precision: str | None) -> Stages:
+    """`dinov2_regions`, for batches."""
+    return Stages(dinov2_stages(model, precision, PATCHES).input_size, partial(_vectors, model, precision))
+
+
+def _vectors(model: str, precision: str | None, pictures: Any) -> Any:
+    import torch
+
+    class_tokens, grids = dinov2_tokens(model, precision, pictures)
+    patches = grids.flatten(1, 2)
+    groups = _k_means(unit(patches - patches.mean(dim=1, keepdim=True)))
+    maps = groups.view(-1, 1, *grids.shape[1:3]).float()
+    maps = torch.nn.functional.interpolate(maps, MAP_SIDE, mode="nearest-exact")
+    regions = unit(_sums(patches, groups))
+    return torch.cat([whole_pictures(class_tokens, grids), regions.flatten(1), maps.flatten(1)], dim=1)
+
+
+def _k_means(points: Any) -> Any:
+    """For pictures x unit vectors, each one's group. It starts from those that best stand for the others."""
+    import torch
+
+    pictures, likeness = torch.arange(len(points), device=points.device), points @ points.mT
+    nearest, firsts = torch.full_like(likeness[:, :1], -1), []
     for _ in range(REGIONS):
-        firsts.append(np.maximum(likeness, nearest).sum(axis=1).argmax())
-        nearest = np.maximum(nearest, likeness[firsts[-1]])
-    centres = points[firsts]
+        firsts.append(likeness.maximum(nearest).sum(dim=2).argmax(dim=1))
+        nearest = nearest.maximum(likeness[pictures, firsts[-1], None])
+    centres = points[pictures[:, None], torch.stack(firsts, dim=1)]
     for _ in range(6):
-        groups = (points @ centres.T).argmax(axis=1)
-        centres = units(_sums(points, groups))
+        groups = (points @ centres.mT).argmax(dim=2)
+        centres = unit(_sums(points, groups))
     return groups
 
 
-def _sums(points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    return np.eye(REGIONS, dtype=points.dtype)[groups].T @ points
-
-
-def units(vectors: np.ndarray) -> np.ndarray:
-    """The vectors at length 1, but for those that are zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+def _sums(points: Any, groups: Any) -> Any:
+    members = points.new_zeros(len(points), REGIONS, points.shape[1]).scatter_(1, groups[:, None], 1)
+    return members @ points

@@ -11,12 +11,14 @@ from repro.errors import ReproError, look_up
 from repro.features.classic import classic
 from repro.features.color_texture import color_texture
 from repro.features.correlogram import correlogram
-from repro.features.deep import DINOV2, SIGLIP, dinov2, siglip, siglip_text
+from repro.features.deep import dinov2, dinov2_stages, siglip, siglip_stages, siglip_text
 from repro.features.histogram import histogram
+from repro.features.networks import DINOV2, SIGLIP
 from repro.features.pixels import pixels
 from repro.features.region_records import RegionRecords
-from repro.features.regions import SIDE, dinov2_regions
+from repro.features.regions import SIDE, dinov2_regions, region_stages
 from repro.features.scaling import DeviationCut, MinMax, Whitening
+from repro.features.stages import Stages
 from repro.features.stairs import stairs
 from repro.features.tieu_viola import tieu_viola
 
@@ -32,6 +34,7 @@ class Feature:
     text: Callable[..., np.ndarray] | None = None  # words -> a vector to multiply the rows with
     side: int = READ_SIDE  # the picture is first shrunk to at most this long side
     kept_as: type = np.float32  # the type of a dense raw vector's values
+    stages: Callable[..., Stages] | None = None  # `compute` for batches. It does its own shrinking.
 
 
 FEATURES = {
@@ -42,9 +45,11 @@ FEATURES = {
     "stairs": Feature(stairs, sparse=True),
     "tieu_viola": Feature(tieu_viola, DeviationCut),
     "classic": Feature(classic, Whitening),
-    "dinov2": Feature(dinov2, model=DINOV2),
-    "dinov2_regions": Feature(dinov2_regions, RegionRecords, model=DINOV2, side=SIDE, kept_as=np.float16),
-    "siglip": Feature(siglip, model=SIGLIP, text=siglip_text),
+    "dinov2": Feature(dinov2, model=DINOV2, stages=dinov2_stages),
+    "dinov2_regions": Feature(
+        dinov2_regions, RegionRecords, model=DINOV2, side=SIDE, kept_as=np.float16, stages=region_stages
+    ),
+    "siglip": Feature(siglip, model=SIGLIP, text=siglip_text, stages=siglip_stages),
 }
 
 

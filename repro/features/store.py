@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from repro.database import Table
+from repro.datasets.reading import Batched
 from repro.errors import ReproError
-from repro.features import deep
+from repro.features import devices, networks
 from repro.features.registry import Feature, as_feature
 from repro.fingerprint import fingerprint
 from repro.images import shrink
@@ -33,16 +34,16 @@ class VectorStore:
     def __init__(self, feature: Any, **options: Any) -> None:
         self.name, self.feature = as_feature(feature)
         self.side, self.is_network, self.options = self.feature.side, bool(self.feature.model), options
-        weights = None
+        self.takes_any_size, weights = self.feature.stages is not None, None
         if self.feature.model:
-            deep.require()
+            networks.require()
             model = (
                 options.get("model")
                 or os.environ.get(f"REPRO_{self.name.partition('_')[0].upper()}")
                 or self.feature.model
             )
-            options["model"], weights = deep.identify(model)
-            options.setdefault("precision", deep.default_precision())
+            options["model"], weights = networks.identify(model)
+            options["precision"] = devices.checked_precision(options.get("precision"))
         key = fingerprint((_identity(self.feature), self.side, self.feature.sparse, weights, options))
         self.is_lasting = key is not None
         self.table = Table(cache_dir() / "features" / f"{key or uuid.uuid4().hex}.sqlite")
@@ -51,20 +52,16 @@ class VectorStore:
 
     def compute(self, image: np.ndarray) -> Any:
         """The picture's raw vector, as a matrix of one row."""
-        found = self.feature.compute(shrink(image, self.side), **self.options)
-        try:
-            vector = np.asarray(
-                found.detach().cpu().float() if hasattr(found, "detach") else found, np.float32
-            )
-        except (TypeError, ValueError) as error:
-            raise ReproError(f"The feature {self.name} must return a vector of numbers ({error}).") from None
-        if not vector.size or not np.isfinite(vector).all():
-            raise ReproError(f"The feature {self.name} must return finite numbers, not {found!r:.80}.")
-        return (
-            sparse.csr_array(vector.reshape(1, -1))
-            if self.feature.sparse
-            else vector.reshape(1, -1).astype(self.feature.kept_as)
+        return self._row(
+            self.feature.compute(image if self.takes_any_size else shrink(image, self.side), **self.options)
         )
+
+    def batched(self) -> Batched | None:
+        """`compute` in two stages, if it runs on a GPU. A processor gains nothing from batches."""
+        if self.feature.stages is None or devices.device() == "cpu":
+            return None
+        stages = self.feature.stages(**self.options)
+        return Batched(stages.prepare, lambda prepared: [*map(self._row, stages.in_batches(prepared))])
 
     def text_vector(self, words: str) -> np.ndarray:
         """A vector whose product with a picture's says how well it matches the words."""
@@ -102,6 +99,21 @@ class VectorStore:
         """Raise an error unless all are the same."""
         if len(seen := sorted(set(lengths))) > 1:
             raise ReproError(f"The feature {self.name} gave vectors of {seen[0]} and of {seen[1]} numbers.")
+
+    def _row(self, found: Any) -> Any:
+        try:
+            vector = np.asarray(
+                found.detach().cpu().float() if hasattr(found, "detach") else found, np.float32
+            )
+        except (TypeError, ValueError) as error:
+            raise ReproError(f"The feature {self.name} must return a vector of numbers ({error}).") from None
+        if not vector.size or not np.isfinite(vector).all():
+            raise ReproError(f"The feature {self.name} must return finite numbers, not {found!r:.80}.")
+        return (
+            sparse.csr_array(vector.reshape(1, -1))
+            if self.feature.sparse
+            else vector.reshape(1, -1).astype(self.feature.kept_as)
+        )
 
 
 def _identity(feature: Feature) -> Any:

@@ -6,14 +6,14 @@ from typing import IO
 from PIL import Image
 
 from repro.errors import ReproError
-from repro.images.sizes import Box, fitted, resized
+from repro.images.sizes import Box, Limit
 
 _END = b"\xff\xd9"
 
 
-def read_jpeg(picture: Image.Image, file: IO[bytes], side: int | None) -> Image.Image:
-    """Load the opened `picture` of `file`, with a long side of at most `side`."""
-    size = fitted(picture.size, side)
+def read_jpeg(picture: Image.Image, file: IO[bytes], limit: Limit) -> Image.Image:
+    """Load the opened `picture` of `file`, within the limit."""
+    size = limit.size_for(picture.size)
     file.seek(-2, io.SEEK_END)
     try:
         if file.read(2) == b"\0\0":  # An interrupted copy leaves zeros, which libjpeg would decode as data.
@@ -28,7 +28,7 @@ def read_jpeg(picture: Image.Image, file: IO[bytes], side: int | None) -> Image.
         picture = _opened(ended := _content(file) + _END)  # Perhaps only the end marker is missing.
         _require_whole(ended, picture.size)
         box = _load(picture, size)
-    return resized(picture, size, box)
+    return limit.applied(picture, size, box)
 
 
 def _content(file: IO[bytes]) -> bytes:
@@ -42,8 +42,7 @@ def _opened(content: bytes) -> Image.Image:
 
 def _load(picture: Image.Image, size: tuple[int, int]) -> Box | None:
     """Decode no finer than `size` needs. Returns the picture's extent, which may end within a pixel."""
-    # The decoder's own scaling is a coarse filter: leave the last factor of 1.5 to a good one.
-    reduced = None if size == picture.size else picture.draft(None, (size[0] * 3 // 2, size[1] * 3 // 2))
+    reduced = None if size == picture.size else picture.draft(None, size)
     picture.load()
     return reduced[1] if reduced else None
 

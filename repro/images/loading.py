@@ -17,7 +17,7 @@ from repro.images.colour import opaque_8_bit, to_srgb
 from repro.images.jpeg import read_jpeg
 from repro.images.raw import may_be_raw, read_raw
 from repro.images.samples import TIFF_STARTS, read_jpeg2000, read_tiff
-from repro.images.sizes import MAX_PIXELS, fitted, refuse_if_huge, resized
+from repro.images.sizes import MAX_PIXELS, Limit, refuse_if_huge
 
 # Naming the formats keeps out those that Pillow hands to another program, such as PostScript.
 _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000")
@@ -42,40 +42,44 @@ class UnreadableImage(ReproError):
         return f"{self.name}: {self.reason}"
 
 
-def load_image(path: str | os.PathLike[str] | IO[bytes], side: int | None = None) -> np.ndarray:
+def load_image(
+    path: str | os.PathLike[str] | IO[bytes], side: int | None = None, roughly: bool = False
+) -> np.ndarray:
     """Read a picture as a viewer shows it: upright, in sRGB, with transparent parts over white.
 
     Returns uint8 of shape (height, width, 3); of an animation, the first frame. With `side`, the long
-    side is at most that, and a JPEG is decoded at reduced size. The format comes from the content, not
-    the name. Raises `UnreadableImage` for a missing, empty, truncated or oversized file.
+    side is at most that, and no more is decoded than this needs. With `roughly`, the picture is left at up
+    to twice that side, for a caller that resizes it anyway. The format comes from the content, not the
+    name. Raises `UnreadableImage` for a missing, empty, truncated or oversized file.
     """
     if side is not None and side < 1:
         raise ReproError(f"side must be at least 1, not {side}")
+    limit = Limit(side, roughly)
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else "picture"
     try:
         if isinstance(path, str | os.PathLike):
             with Path(path).open("rb") as file:
-                return _read(file, side)
-        return _read(path, side)
+                return _read(file, limit)
+        return _read(path, limit)
     except Exception as error:  # Decoders report a damaged file with a dozen different types.
         raise UnreadableImage(name, _reason(error)) from error
 
 
-def _read(file: IO[bytes], side: int | None) -> np.ndarray:
-    picture = _decode(file, side)
+def _read(file: IO[bytes], limit: Limit) -> np.ndarray:
+    picture = _decode(file, limit)
     picture.load()
     info, code_points = dict(picture.info), heif.code_points(picture, file)
     with suppress(Exception):  # Viewers show a picture with damaged metadata as it is stored.
         ImageOps.exif_transpose(picture, in_place=True)
     picture = opaque_8_bit(picture)
-    return to_srgb(resized(picture, fitted(picture.size, side)), info, code_points)
+    return to_srgb(limit.applied(picture), info, code_points)
 
 
-def _decode(file: IO[bytes], side: int | None) -> Image.Image:
+def _decode(file: IO[bytes], limit: Limit) -> Image.Image:
     file.seek(0)
     if not (start := file.read(12)):
         raise ReproError("the file is empty")
-    if may_be_raw(start, file) and (picture := read_raw(file, side)):
+    if may_be_raw(start, file) and (picture := read_raw(file, limit)):
         return picture
     if start[4:8] == b"ftyp":
         heif.require_whole(file)
@@ -88,7 +92,9 @@ def _decode(file: IO[bytes], side: int | None) -> Image.Image:
         return read_tiff(file)
     refuse_if_huge(picture.width * picture.height)
     if picture.format in ("JPEG", "MPO"):
-        return read_jpeg(picture, file, side)
+        return read_jpeg(picture, file, limit)
+    if picture.format == "HEIF":  # A phone stores a small copy, which decodes fifty times as fast.
+        picture.draft(None, limit.size_for(picture.size))
     if picture.format == "JPEG2000":
         return read_jpeg2000(picture, file)
     if picture.format == "TIFF":

@@ -8,7 +8,7 @@ from PIL import ExifTags, Image
 from repro.errors import ReproError
 from repro.images.jpeg import read_jpeg
 from repro.images.samples import TIFF_STARTS
-from repro.images.sizes import refuse_if_huge
+from repro.images.sizes import Limit, refuse_if_huge
 
 RAW_SUFFIXES = {
     *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dng", ".erf", ".iiq", ".kdc", ".mef", ".mos", ".mrw"),
@@ -32,7 +32,7 @@ def may_be_raw(start: bytes, file: IO[bytes]) -> bool:
         return page.is_dng or ("Make" in page.tags and bool(page.subifds or page.photometric == 32803))
 
 
-def read_raw(file: IO[bytes], side: int | None) -> Image.Image | None:
+def read_raw(file: IO[bytes], limit: Limit) -> Image.Image | None:
     """The largest preview or, where there is none, the developed picture. None if it is no RAW file."""
     import rawpy
 
@@ -54,7 +54,7 @@ def read_raw(file: IO[bytes], side: int | None) -> Image.Image | None:
     if isinstance(preview.data, bytes):
         opened = Image.open(content := io.BytesIO(preview.data), formats=["JPEG"])
         refuse_if_huge(opened.width * opened.height)
-        picture = read_jpeg(opened, content, side)
+        picture = read_jpeg(opened, content, limit)
     else:
         picture = Image.fromarray(preview.data.squeeze())
     picture.getexif().setdefault(ExifTags.Base.Orientation, _ORIENTATION_OF_FLIP.get(flip, 1))

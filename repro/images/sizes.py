@@ -1,5 +1,7 @@
 """How large a picture may be, and how it is made smaller."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PIL import Image
 
@@ -16,27 +18,33 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
 
+class Limit(NamedTuple):
+    """The longest side that is wanted, if any. `roughly` allows twice that, and spares a slow filter."""
+
+    side: int | None
+    roughly: bool = False
+
+    def size_for(self, size: tuple[int, int]) -> tuple[int, int]:
+        """The size with a long side of at most `side`."""
+        if self.side is None or max(size) <= self.side:
+            return size
+        scale = self.side / max(size)
+        return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+    def applied(
+        self, picture: Image.Image, size: tuple[int, int] | None = None, box: Box | None = None
+    ) -> Image.Image:
+        """The picture within the limit. One that its decoder has reduced comes with its `size` and extent."""
+        if picture.size == (size := size or self.size_for(picture.size)):
+            return picture
+        if self.roughly:
+            return picture.reduce(factor) if (factor := max(picture.size) // max(size)) > 1 else picture
+        return picture.resize(size, Image.Resampling.LANCZOS, box, reducing_gap=3.0)
+
+
 def shrink(image: np.ndarray, side: int = WORKING_SIDE) -> np.ndarray:
     """Scale an 8-bit picture down to a long side of at most `side`; a smaller one is returned as it is."""
-    if max(image.shape[:2]) <= side:
-        return image
-    picture = Image.fromarray(image)
-    return np.array(resized(picture, fitted(picture.size, side)))
-
-
-def fitted(size: tuple[int, int], side: int | None) -> tuple[int, int]:
-    """The size with a long side of at most `side`."""
-    if side is None or max(size) <= side:
-        return size
-    scale = side / max(size)
-    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
-
-
-def resized(picture: Image.Image, size: tuple[int, int], box: Box | None = None) -> Image.Image:
-    """The picture, or the part of it in `box`, at this size."""
-    if picture.size == size:
-        return picture
-    return picture.resize(size, Image.Resampling.LANCZOS, box, reducing_gap=3.0)
+    return image if max(image.shape[:2]) <= side else np.array(Limit(side).applied(Image.fromarray(image)))
 
 
 def refuse_if_huge(pixels: int) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tqdm.auto import tqdm
 
 from repro.datasets.folder import Folder, printable
-from repro.features import deep
+from repro.features import networks
 from repro.features.store import VectorStore
 from repro.library.thumbnails import ThumbnailStore
 
@@ -25,7 +25,7 @@ class Progress(NamedTuple):
 
 def default_features() -> str:
     """The best features that this installation has."""
-    return "dinov2_regions" if deep.installed() else "classic"
+    return "dinov2_regions" if networks.installed() else "classic"
 
 
 def index_steps(folder: Folder, store: VectorStore) -> Iterator[Progress]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from repro.datasets.folder import printable
 from repro.errors import ReproError
-from repro.features import deep
+from repro.features import networks
 from repro.features.registry import FEATURES
 from repro.features.store import VectorStore
 from repro.library.gallery import place
@@ -44,7 +44,7 @@ def existing_search(name: str) -> SavedSearch:
 def features_for(saved: SavedSearch, where: str = "") -> str:
     """The search's own features if they can be had here, or else the default."""
     name = saved.settings.get("features")
-    if name in FEATURES and (deep.installed() or not FEATURES[name].model):
+    if name in FEATURES and (networks.installed() or not FEATURES[name].model):
         return name
     return "classic" if where == DEMO else default_features()
 

@@ -31,7 +31,8 @@ class Replay:
 
     def add_file(self, file: str | os.PathLike[str]) -> str:
         """Make any picture file known, and return its id."""
-        image = load_image(file, self.gallery.index.store.side)
+        store = self.gallery.index.store
+        image = load_image(file, store.side, roughly=store.takes_any_size)
         id_ = content_id(Path(file))
         if id_ not in self.gallery.row_of:
             self._outside[id_] = self.gallery.index.vector(image)

@@ -26,13 +26,17 @@ def jpeg(image: np.ndarray) -> bytes:
 class ThumbnailStore:
     """Keeps the thumbnails of pictures that were reduced. Any other file is as quick to read as one."""
 
-    side, is_network = READ_SIDE, False
+    side = READ_SIDE
+    is_network = takes_any_size = False
 
     def __init__(self) -> None:
         self._table = Table(cache_dir() / f"thumbnails-{code_version('repro.images').digest}.sqlite")
 
     def compute(self, image: np.ndarray) -> bytes | None:
         return jpeg(shrink(image, READ_SIDE)) if max(image.shape[:2]) >= READ_SIDE else None
+
+    def batched(self) -> None:
+        return None
 
     def holds(self, ids: Iterable[str]) -> set[str]:
         return self._table.holds(ids)

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from repro.features import deep
+from repro.features import networks
 from repro.library import saved_searches
 
-pytestmark = [pytest.mark.browser, pytest.mark.skipif(not deep.installed(), reason="no deep extra")]
+pytestmark = [pytest.mark.browser, pytest.mark.skipif(not networks.installed(), reason="no deep extra")]
 
 
 def test_a_click_points_and_a_spot_check_ends_with_a_bound(find, window, saved, photos):

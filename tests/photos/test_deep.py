@@ -7,13 +7,13 @@ import pytest
 from PIL import Image
 
 from repro import ReproError, features
-from repro.features import deep
+from repro.features import devices, networks, stages
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.ranking import ranked
 from repro.parallel import workers
 
-pytestmark = pytest.mark.skipif(not deep.installed(), reason="the deep extra is not installed")
+pytestmark = pytest.mark.skipif(not networks.installed(), reason="the deep extra is not installed")
 
 
 def test_dinov2_agrees_with_transformers_in_float32(crops):
@@ -22,12 +22,12 @@ def test_dinov2_agrees_with_transformers_in_float32(crops):
 
     image = np.asarray(Image.fromarray(crops.image(100)).resize((252, 168)))
     processor = transformers.AutoImageProcessor.from_pretrained(
-        deep.DINOV2, do_resize=False, do_center_crop=False
+        networks.DINOV2, do_resize=False, do_center_crop=False
     )
     with torch.inference_mode():
-        tokens = transformers.AutoModel.from_pretrained(deep.DINOV2)(**processor(image, return_tensors="pt"))[
-            0
-        ][0]
+        tokens = transformers.AutoModel.from_pretrained(networks.DINOV2)(
+            **processor(image, return_tensors="pt")
+        )[0][0]
     halves = features.dinov2(image).reshape(2, -1) * np.sqrt(2)
     for ours, theirs in zip(halves, (tokens[0], tokens[1:].mean(0)), strict=True):
         assert ours @ (theirs / theirs.norm()).numpy() == pytest.approx(1, abs=0.003)
@@ -48,7 +48,7 @@ def test_odd_shapes(shape):
 def test_a_model_from_a_folder(crops, tmp_path, monkeypatch):
     import transformers
 
-    transformers.AutoModel.from_pretrained(deep.DINOV2).save_pretrained(tmp_path / "model")
+    transformers.AutoModel.from_pretrained(networks.DINOV2).save_pretrained(tmp_path / "model")
     by_name = VectorStore("dinov2")
     monkeypatch.setenv("REPRO_DINOV2", str(tmp_path / "model"))
     from_folder = VectorStore("dinov2")
@@ -76,7 +76,7 @@ def test_a_search_starts_from_words(make_folder):
 def test_the_two_precisions_nearly_agree_but_share_no_cache(crops):
     import torch
 
-    assert deep._network("Dinov2Model", deep.DINOV2, "bfloat16").dtype == torch.bfloat16
+    assert networks.network("Dinov2Model", networks.DINOV2, "bfloat16").dtype == torch.bfloat16
     vectors = [features.dinov2(crops.image(0), precision=each) for each in ("float32", "bfloat16")]
     assert vectors[0] @ vectors[1] == pytest.approx(1, abs=0.003) and not np.array_equal(*vectors)
     assert (

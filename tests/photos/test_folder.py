@@ -20,7 +20,7 @@ def decoded(monkeypatch):
     """The names of the files that get decoded."""
     names = []
     monkeypatch.setattr(
-        collection, "load_image", lambda path, side: names.append(path.name) or load_image(path, side)
+        collection, "load_image", lambda path, *size: names.append(path.name) or load_image(path, *size)
     )
     return names
 

@@ -1,0 +1,51 @@
+"""Where the networks run, and in which number format."""
+
+import os
+import shutil
+import sys
+from functools import cache
+
+from repro.errors import look_up
+
+PRECISIONS = {
+    "float32": "the weights as they were published",
+    "bfloat16": "16-bit numbers, for a recent GPU or a processor that has instructions for them",
+    "int8": "8-bit whole numbers in the large products, for any other x86 processor",
+}
+
+
+def device() -> str:
+    """The torch device that `REPRO_DEVICE` names, or else a GPU if there is one."""
+    return os.environ.get("REPRO_DEVICE") or _best_device()
+
+
+def checked_precision(precision: str | None = None) -> str:
+    """The given precision, or the one that `REPRO_PRECISION` names, or else the quickest on the device."""
+    precision = precision or os.environ.get("REPRO_PRECISION") or _quickest_precision(device())
+    look_up(PRECISIONS, precision, "precision")
+    return precision
+
+
+@cache
+def _best_device() -> str:
+    # Importing torch takes seconds, which a folder that is already indexed should not cost.
+    if not (shutil.which("nvidia-smi") or shutil.which("rocm-smi") or sys.platform == "darwin"):
+        return "cpu"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+@cache
+def _quickest_precision(device: str) -> str:
+    if device.startswith("cuda"):
+        import torch
+
+        is_native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+        return "bfloat16" if is_native else "float32"
+    if device == "cpu":
+        from llvmlite.binding import get_host_cpu_features
+
+        has = get_host_cpu_features().get
+        return "bfloat16" if has("avx512bf16") else "int8" if has("avx2") else "float32"
+    return "float32"
