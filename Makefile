@@ -29,7 +29,7 @@ lint: $(VENV)/.has-test
 	$(BIN)/mypy
 
 bench: $(VENV)/.has-bench $(VENV)/.has-deep $(VENV)/.has-test
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks --write
 
 $(VENV)/.has-base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -21,7 +21,7 @@ class Row:
     """One line of the table."""
 
     work: str
-    ours: Timing
+    ours: Timing | None = None
     peer_name: str = ""
     peer: Timing | None = None
     note: str = ""
@@ -50,6 +50,23 @@ def measure(work: Callable[[], object], repeats: int = 3, warm_up: bool = True) 
         work()
         times.append(time.perf_counter() - start)
     return Timing(min(times), max(0.0, _status_mb("VmHWM") - before))
+
+
+def once(work: Callable[[], object]) -> Timing:
+    """The time of one call, for work whose memory lies in other processes."""
+    start = time.perf_counter()
+    work()
+    return Timing(time.perf_counter() - start)
+
+
+def in_turns(
+    work: str, ours: Callable[[], object], peers: dict[str, Callable[[], object]], turns: int, note: str = ""
+) -> Row:
+    """Us beside the fastest of the peers. All take turns, so that a slow spell of the machine hits all alike."""
+    seconds = [[once(each).seconds for each in (ours, *peers.values())] for _ in range(turns)]
+    our_best, *bests = (Timing(min(each)) for each in zip(*seconds, strict=True))
+    name, best = min(zip(peers, bests, strict=True), key=lambda pair: pair[1].seconds)
+    return Row(work, our_best, name, best, note)
 
 
 def _status_mb(field: str) -> float:

@@ -36,7 +36,7 @@ def siglip(image: np.ndarray, model: str = SIGLIP, precision: str | None = None)
 def siglip_text(words: str, model: str = SIGLIP, precision: str | None = None) -> np.ndarray:
     """SigLIP's embedding of a few words at unit length. Words past its 64 tokens are cut off."""
     # One short text is quick in any precision, so it need not pay for int8's rounding.
-    precision = "float32" if devices.checked_precision(precision) == "int8" else precision
+    precision = "float32" if devices.checked_precision(precision).startswith("int8") else precision
     network = networks.network("SiglipTextModel", model, precision)
     # The model pools its last position, and was trained on text padded to full length.
     tokens = networks.part("SiglipTokenizer", model)(
@@ -62,20 +62,25 @@ def siglip_stages(model: str, precision: str | None) -> Stages:
     return Stages(partial(_square_size, side), partial(_siglip_vectors, model, precision))
 
 
-def dinov2_tokens(model: str, precision: str | None, pictures: Any) -> tuple[Any, Any]:
-    """The pictures' class tokens, and their patch tokens as pictures x rows x columns x values."""
-    config = networks.part("AutoConfig", model)
-    network = networks.network(_ARCHITECTURES.get(config.model_type, "Dinov2Model"), model, precision)
-    tokens = _run(network, pictures, _IMAGENET_MEAN, _IMAGENET_DEVIATION).last_hidden_state.float()
-    rows, columns = (side // config.patch_size for side in pictures.shape[1:3])
-    return tokens[:, 0], tokens[:, -rows * columns :].unflatten(1, (rows, columns))  # Registers lie between.
-
-
-def whole_pictures(class_tokens: Any, grids: Any) -> Any:
-    """The vectors of `dinov2`, from their tokens."""
+def dinov2_outputs(model: str, precision: str | None, pictures: Any) -> tuple[Any, Any]:
+    """The pictures' `dinov2` vectors, and their patch tokens as pictures x rows x columns x values."""
     import torch
 
-    return unit(torch.cat([unit(class_tokens), unit(grids.mean(dim=(1, 2)))], dim=1))
+    config = networks.part("AutoConfig", model)
+    network = networks.network(_ARCHITECTURES.get(config.model_type, "Dinov2Model"), model, precision)
+    pixels = _pixels(network, pictures, _IMAGENET_MEAN, _IMAGENET_DEVIATION)
+    rows, columns = (side // config.patch_size for side in pictures.shape[1:3])
+    if devices.checked_precision(precision) == "int8_merged":
+        from repro.features._merging import merged_pass
+
+        tokens, groups = merged_pass(network, pixels, rows * columns)
+        patches = tokens[:, -1 - int(groups.max()) :]
+        grids = patches[:, groups]
+    else:
+        tokens = network(pixels).last_hidden_state.float()
+        grids = patches = tokens[:, -rows * columns :]  # Any registers lie before them.
+    whole = unit(torch.cat([unit(tokens[:, 0]), unit(patches.mean(dim=1))], dim=1))
+    return whole, grids.unflatten(1, (rows, columns))
 
 
 def unit(vectors: Any) -> Any:
@@ -84,18 +89,18 @@ def unit(vectors: Any) -> Any:
 
 
 def _dinov2_vectors(model: str, precision: str | None, pictures: Any) -> Any:
-    return whole_pictures(*dinov2_tokens(model, precision, pictures))
+    return dinov2_outputs(model, precision, pictures)[0]
 
 
 def _siglip_vectors(model: str, precision: str | None, pictures: Any) -> Any:
     network = networks.network("SiglipVisionModel", model, precision)
-    return unit(_run(network, pictures, 0.5, 0.5).pooler_output.float())
+    return unit(network(_pixels(network, pictures, 0.5, 0.5)).pooler_output.float())
 
 
-def _run(network: Any, pictures: Any, mean: Any, deviation: Any) -> Any:
+def _pixels(network: Any, pictures: Any, mean: Any, deviation: Any) -> Any:
     pixels = pictures.to(network.device) / 255
     pixels = (pixels - pixels.new_tensor(mean)) / pixels.new_tensor(deviation)
-    return network(pixels.to(network.dtype).permute(0, 3, 1, 2))
+    return pixels.to(network.dtype).permute(0, 3, 1, 2)
 
 
 def _patch_grid_size(patches: int, side: int, height: int, width: int) -> tuple[int, int]:

@@ -9,8 +9,9 @@ from repro.errors import look_up
 
 PRECISIONS = {
     "float32": "the weights as they were published",
-    "bfloat16": "16-bit numbers, for a recent GPU or a processor that has instructions for them",
-    "int8": "8-bit whole numbers in the large products, for any other x86 processor",
+    "bfloat16": "16-bit numbers, for a recent GPU",
+    "int8": "8-bit whole numbers in the large products, for an x86 processor",
+    "int8_merged": "also, DINOv2 merges a third of the patches, for a processor that is slow at int8",
 }
 
 
@@ -47,5 +48,6 @@ def _quickest_precision(device: str) -> str:
         from llvmlite.binding import get_host_cpu_features
 
         has = get_host_cpu_features().get
-        return "bfloat16" if has("avx512bf16") else "int8" if has("avx2") else "float32"
+        if has("avx2"):
+            return "int8" if has("avx512vnni") or has("avxvnni") else "int8_merged"
     return "float32"

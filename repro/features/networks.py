@@ -52,8 +52,9 @@ def part(kind: str, model: str) -> Any:
 
 def network(architecture: str, model: str, precision: str | None) -> Any:
     """The model as this class of transformers, on the device."""
+    precision = devices.checked_precision(precision).removesuffix("_merged")
     with _loading:  # The threads that index a folder share one copy.
-        return _on_device(architecture, model, devices.checked_precision(precision), devices.device())
+        return _on_device(architecture, model, precision, devices.device())
 
 
 @contextmanager

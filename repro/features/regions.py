@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from repro.features.deep import dinov2_stages, dinov2_tokens, unit, whole_pictures
+from repro.features.deep import dinov2_outputs, dinov2_stages, unit
 from repro.features.networks import DINOV2
 from repro.features.stages import Stages
 
@@ -32,13 +32,13 @@ def region_stages(model: str, precision: str | None) -> Stages:
 def _vectors(model: str, precision: str | None, pictures: Any) -> Any:
     import torch
 
-    class_tokens, grids = dinov2_tokens(model, precision, pictures)
+    whole, grids = dinov2_outputs(model, precision, pictures)
     patches = grids.flatten(1, 2)
     groups = _k_means(unit(patches - patches.mean(dim=1, keepdim=True)))
     maps = groups.view(-1, 1, *grids.shape[1:3]).float()
     maps = torch.nn.functional.interpolate(maps, MAP_SIDE, mode="nearest-exact")
     regions = unit(_sums(patches, groups))
-    return torch.cat([whole_pictures(class_tokens, grids), regions.flatten(1), maps.flatten(1)], dim=1)
+    return torch.cat([whole, regions.flatten(1), maps.flatten(1)], dim=1)
 
 
 def _k_means(points: Any) -> Any:

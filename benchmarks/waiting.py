@@ -1,34 +1,29 @@
-"""Searching your own photos: indexing against its peers, and everything that a user waits for."""
+"""What a user of the photo search waits for."""
 
 import io
-import os
 import shutil
 import socket
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
+from typing import Any
 
 import numpy as np
 from PIL import Image
-from skimage import data
-from sklearn.metrics import average_precision_score
 
-from benchmarks.harness import Row, Timing, case, measure
-from repro import datasets, features
+from benchmarks.harness import Row, Timing, case, measure, once
+from benchmarks.pictures import scratch, write_web_photos
 from repro.datasets.folder import Folder
 from repro.datasets.reading import identify
-from repro.features import deep
-from repro.features.regions import units
+from repro.features.region_records import units
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.indexer import indexed
-from repro.parallel import workers
-from repro.storage import cache_dir
 
 REPRO = [sys.executable, "-c", "from repro.cli import main; main()"]
 
@@ -42,93 +37,6 @@ UNTIL_SHOWN = """async (button) => {
   await frame();
   return (performance.now() - start) / 1000;
 }"""
-
-
-@contextmanager
-def scratch() -> Iterator[Path]:
-    """An empty photo folder, with a cache and saved searches of its own."""
-    with (
-        TemporaryDirectory() as root,
-        redirect_stderr(io.StringIO()),
-        patch.dict(os.environ, REPRO_CACHE=f"{root}/cache", REPRO_SEARCHES=f"{root}/searches"),
-    ):
-        Path(root, "photos").mkdir()
-        yield Path(root, "photos")
-
-
-@case
-def index_12_megapixels() -> Iterator[Row]:
-    """Ours also hashes each file, computes its features and stores a thumbnail. Both use one core."""
-    enlarged = np.asarray(Image.fromarray(data.chelsea()).resize((4000, 3000)))
-    grain = np.random.default_rng(0).normal(0, 5, (3000, 4000, 1))  # Gives a phone's file size.
-    content = io.BytesIO()
-    Image.fromarray((enlarged + grain).clip(0, 255).astype(np.uint8)).save(content, "JPEG", quality=92)
-    with scratch() as folder, workers(1):
-        for number in range(16):
-            (folder / f"{number}.jpg").write_bytes(content.getvalue() + b"%d" % number)
-
-        def pillow() -> None:
-            for file in folder.iterdir():
-                Image.open(file).convert("RGB").resize((320, 240), Image.Resampling.LANCZOS)
-
-        peer = measure(pillow, 2, warm_up=False)
-        for name in ("histogram", "classic"):
-
-            def ours(name: str = name) -> None:
-                shutil.rmtree(cache_dir(), ignore_errors=True)
-                indexed(folder, name)
-
-            work = f"Index 16 JPEGs of 12 megapixels ({content.tell() / 1e6:.1f} MB each), `{name}`"
-            yield Row(work, measure(ours, 2), "Pillow's full decode and resize", peer)
-
-
-@case
-def dinov2() -> Iterator[Row]:
-    """On every core. Precision is without feedback, on Corel-10K classes that no setting was chosen on."""
-    import torch
-    import transformers
-
-    corel = datasets.load("corel10k")
-    photos = corel.subset(np.flatnonzero((corel.labels % 2 == 1) & (np.arange(len(corel)) % 20 == 0)))
-    processor = transformers.AutoImageProcessor.from_pretrained(deep.DINOV2)
-    model = transformers.AutoModel.from_pretrained(deep.DINOV2)
-    matrices = {}
-
-    def default_pipeline() -> None:
-        batches = []
-        for start in range(0, len(photos), 16):
-            images = [Image.open(file).convert("RGB") for file in photos.sources[start : start + 16]]
-            with torch.inference_mode():
-                batches.append(model(**processor(images, return_tensors="pt")).pooler_output)
-        matrices["peer"] = torch.nn.functional.normalize(torch.cat(batches)).numpy()
-
-    def ours() -> None:
-        with scratch():
-            matrices["ours"] = features.extract(photos, "dinov2")
-
-    features.dinov2(photos.image(0))
-    model(**processor(photos.image(0), return_tensors="pt"))
-    timings = [measure(work, 1, warm_up=False) for work in (ours, default_pipeline)]
-    precision = {name: _mean_average_precision(matrix, photos.labels) for name, matrix in matrices.items()}
-    note = f"average precision {precision['ours']:.3f} against {precision['peer']:.3f}"
-    yield Row(f"`dinov2`, {len(photos)} pictures", timings[0], "transformers, float32", timings[1], note)
-
-
-@case
-def regions() -> Iterator[Row]:
-    photos = datasets.load("voc2007").subset(range(128))
-
-    def indexing(name: str) -> Timing:
-        with scratch():
-            features.extract(photos.subset([0]), name)
-            return Timing(measure(lambda: features.extract(photos, name), 1, warm_up=False).seconds)
-
-    yield Row(
-        f"`dinov2_regions`, {len(photos)} pictures",
-        indexing("dinov2_regions"),
-        "`dinov2`",
-        indexing("dinov2"),
-    )
 
 
 @case
@@ -226,15 +134,3 @@ def _clicks(folder: Path, size: str) -> Iterator[Row]:
         finally:
             server.terminate()
     yield from rows
-
-
-def _mean_average_precision(matrix: np.ndarray, labels: np.ndarray) -> float:
-    similarities = matrix @ matrix.T
-    return float(
-        np.mean(
-            [
-                average_precision_score(labels == label, row)
-                for label, row in zip(labels, similarities, strict=True)
-            ]
-        )
-    )
