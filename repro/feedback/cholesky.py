@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from repro.feedback.evidence import Evidence, Item
+from repro.feedback.evidence import Change, Evidence, Item
 
 CHECKED_LABELS = 2048
 """The first so many labels can be left out in turn. That costs the square of this, in time and memory."""
@@ -78,6 +78,14 @@ class LabelFactor:
                 longer,
                 np.append(self.standardized_residuals, errors),
             )
+
+    def reverse(self, change: Change) -> np.ndarray:
+        """Give one label the other sign. L stays as it is. Returns what `standardized_residuals` gain."""
+        self.evidence, difference = self.evidence.reversed_at([change]), np.zeros(change.position + 1)
+        difference[-1] = 2 * self.evidence.signs[change.position]
+        gain = self.standardized(difference)
+        self.standardized_residuals = self.standardized_residuals + gain
+        return gain
 
     def solve(self, values: np.ndarray) -> np.ndarray:
         """L^-1 values, for the first `len(values)` labels."""

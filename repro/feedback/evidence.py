@@ -67,6 +67,13 @@ class Answer(NamedTuple):
     relevant: bool | None
 
 
+class Change(NamedTuple):
+    """When there were so many `labels`, the user reversed the one at `position`."""
+
+    labels: int
+    position: int
+
+
 @dataclass(frozen=True)
 class Evidence:
     """The labels in force, in the order in which their items were first answered."""
@@ -105,6 +112,13 @@ class Evidence:
     def has_both_classes(self) -> bool:
         return len(set(self.relevant)) == 2
 
+    def reversed_at(self, changes: Iterable[Change]) -> "Evidence":
+        """With these changes made or, which is the same, taken back."""
+        relevant = list(self.relevant)
+        for _, position in changes:
+            relevant[position] = not relevant[position]
+        return Evidence(self.items, tuple(relevant))
+
     def shared_with(self, other: "Evidence") -> int:
         """How many labels at the start are the same in both."""
         length = min(len(self), len(other))
@@ -122,6 +136,20 @@ def points_in_force(answers: Iterable[tuple[tuple[Any, bool | None], Point | Non
         elif not relevant:
             points.pop(item, None)
     return points
+
+
+def changes_to(evidence: Evidence, answers: Iterable[Answer]) -> tuple[Change, ...]:
+    """How the answers went from each item's first label to the one in force."""
+    positions = {item: position for position, item in enumerate(evidence.items)}
+    said: dict[Item, bool] = {}
+    changes, labels = [], 0
+    for item, relevant in answers:
+        if relevant is not None and item in positions:
+            labels = max(labels, positions[item] + 1)
+            if said.get(item, relevant) != relevant:
+                changes.append(Change(labels, positions[item]))
+            said[item] = relevant
+    return tuple(changes)
 
 
 def repeated_labels(answers: Sequence[Answer]) -> dict[Item, tuple[bool, ...]]:

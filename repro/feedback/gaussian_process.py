@@ -1,13 +1,14 @@
 """Gaussian-process regression on labels of +1 and -1, updated exactly, one label at a time."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from repro.feedback._loops import accumulate, substitute
 from repro.feedback.cholesky import Kernel, LabelFactor
-from repro.feedback.evidence import Evidence, Example
+from repro.feedback.evidence import Change, Evidence, Example
 from repro.feedback.parts import in_parts
 
 KEPT_CELLS = 2**27
@@ -15,6 +16,19 @@ SURPRISE = 1.4  # An error this large means that the model was confidently on th
 MOVED = 0.4  # A settled row that a surprise moves this far takes part in the update again.
 _WAKE_STEP = 8192  # rows at a time
 _AHEAD = 16  # A pass over the kept columns takes as long for so many labels as for one.
+_CHECKPOINTS = 8
+_CHANGES = 32  # So many changed answers are applied one by one. Then all are taken in anew, as first answers.
+
+
+class _Checkpoint(NamedTuple):
+    """The process just after anything but a plain label has changed it."""
+
+    labels: int
+    changes: int
+    valid_from: int  # the fewest labels at which an undo can return to here
+    active: np.ndarray
+    mean: np.ndarray
+    variance: np.ndarray
 
 
 class GaussianProcess:
@@ -22,7 +36,7 @@ class GaussianProcess:
 
     Label j, with u = cov(., j) / sqrt(v_j + noise) and the standardized residual s = (y_j - m_j) /
     sqrt(v_j + noise), gives m += s u and v -= u^2. Each u is kept, so a label costs one kernel column and
-    an undo costs none.
+    an undo costs none. A changed answer alters no u, and so costs none either.
 
     When the kept columns would pass `KEPT_CELLS` numbers, the half of the rows that is surest of its side
     *settles*: it keeps its values and leaves the update. The `active` rows stay exact. A label that
@@ -40,29 +54,21 @@ class GaussianProcess:
         self._store = np.empty(0, kernel.dtype)
         self._restart()
 
-    def given(self, evidence: Evidence) -> "GaussianProcess":
-        """Move to the posterior for `evidence`, reusing the labels that it shares with the present one."""
-        if evidence is self.factor.evidence:
+    def given(self, evidence: Evidence, changes: tuple[Change, ...] = ()) -> "GaussianProcess":
+        """Move to the posterior for `evidence`, reusing the steps that it shares with the present one.
+
+        Settling depends on the labels of the moment, so the `changes` are applied where they were made.
+        """
+        changes = changes[len(changes) - len(changes) % _CHANGES :]
+        if evidence is self.factor.evidence and changes == self._changes:
             return self
-        kept = evidence.shared_with(self.factor.evidence)
         try:
-            self.factor.truncate(kept)
-            if kept < self._done:
-                self._rewind(kept)
-            new = evidence[kept:]
-            priors = [self._prior_mean if isinstance(i, Example) else self._prior[i] for i in new.items]
-            self.factor.extend(evidence, new.signs - np.array(priors, float))
-            while self._done < len(evidence):
-                if self._done >= KEPT_CELLS // len(self.active):
-                    self._settle()
-                stop = min(len(evidence), KEPT_CELLS // len(self.active))
-                surprise = self._first_surprise(stop)
-                until = stop if surprise is None else surprise + 1
-                self._advance(until, self._ready if until <= self._ready else min(until + _AHEAD, stop))
-                if surprise is not None:
-                    self._wake(surprise)
+            self._back_to_shared(evidence, changes)
+            for change in changes[len(self._changes) :]:
+                self._take_in(evidence.reversed_at(changes[len(self._changes) :])[: change.labels])
+                self._reverse(change)
+            self._take_in(evidence)
         except BaseException:  # After Ctrl+C in a notebook the search lives on, and must not be half updated.
-            self.factor.truncate(0)
             self._restart()
             raise
         return self
@@ -96,26 +102,83 @@ class GaussianProcess:
         """How many deviations each row's label is expected to lie from the boundary."""
         return np.abs(self.mean[rows]) / np.sqrt(self.variance[rows] + self.noise)
 
-    def _restart(self) -> None:
-        self._done = self._ready = 0  # the labels that are in the mean, and those whose columns are kept
-        self.mean, self.variance = self._prior.copy(), np.ones_like(self._prior)
-        self._activate(np.arange(len(self.kernel)), valid_from=0)
+    def _take_in(self, evidence: Evidence) -> None:
+        new = evidence[len(self.factor.evidence) :]
+        priors = [self._prior_mean if isinstance(i, Example) else self._prior[i] for i in new.items]
+        self.factor.extend(evidence, new.signs - np.array(priors, float))
+        while self._done < len(evidence):
+            if self._done >= KEPT_CELLS // len(self.active):
+                self._settle()
+            stop = min(len(evidence), KEPT_CELLS // len(self.active))
+            surprise = self._first_surprise(stop)
+            until = stop if surprise is None else surprise + 1
+            self._advance(until, self._ready if until <= self._ready else min(until + _AHEAD, stop))
+            if surprise is not None:
+                self._wake(surprise)
 
-    def _activate(self, rows: np.ndarray, valid_from: int) -> None:
-        """Change the active rows. An undo can return to here, but to no fewer than `valid_from` labels."""
+    def _reverse(self, change: Change) -> None:
+        gain = self.factor.reverse(change)[change.position :].astype(self.mean.dtype)
+        self.mean[self.active] += gain @ self._columns(self._done)[change.position :]
+        self._changes += (change,)
+        self._mark()
+        self._wake(change.position)
+
+    def _restart(self) -> None:
+        self.factor.truncate(0)
+        self._done = self._ready = 0  # the labels that are in the mean, and those whose columns are kept
+        self._changes: tuple[Change, ...] = ()
+        self._checkpoints: deque[_Checkpoint] = deque(maxlen=_CHECKPOINTS)
+        self.mean, self.variance = self._prior.copy(), np.ones_like(self._prior)
+        self._activate(np.arange(len(self.kernel)))
+        self._mark()
+
+    def _activate(self, rows: np.ndarray) -> None:
         self.active, self._slot = rows, np.full(len(self.kernel), -1, np.int32)
         self._slot[rows] = np.arange(len(rows))
-        self._valid_from, self._checkpoint = valid_from, (self._done, self.mean[rows], self.variance[rows])
 
-    def _rewind(self, count: int) -> None:
-        if count < self._valid_from:
+    def _mark(self, ahead: int = 0) -> None:
+        moment = self._done, len(self._changes)
+        if self._checkpoints and self._checkpoints[-1][:2] == moment:  # A change, and then its waking.
+            self._checkpoints.pop()
+        values = self.active, self.mean.copy(), self.variance.copy()
+        self._checkpoints.append(_Checkpoint(*moment, self._done + ahead, *values))
+
+    def _back_to_shared(self, evidence: Evidence, changes: tuple[Change, ...]) -> None:
+        """Return to the last moment that the new history has in common with the present one."""
+        ours = self._changes
+        shared = next(n for n in range(len(ours), -1, -1) if ours[:n] == changes[:n])
+        for change in ours[shared:]:
+            self.factor.reverse(change)
+        self._changes = ours[:shared]
+        count = (evidence.reversed_at(changes[shared:]) if changes else evidence).shared_with(
+            self.factor.evidence
+        )
+        count = min([count, *(change.labels for change in ours[shared:] + changes[shared:])])
+        if count == self._done and shared == len(ours):
+            return
+        while self._checkpoints and (
+            (last := self._checkpoints[-1]).valid_from > count or last.changes > shared
+        ):
+            self._checkpoints.pop()
+        if not self._checkpoints:
             self._restart()
             return
-        # Adding the kept columns again gives the very bits of the earlier state; subtracting would not.
-        first, self.mean[self.active], self.variance[self.active] = self._checkpoint
-        columns = self._columns(count)
-        self._in_parts(lambda slots, rows: self._add(columns, first, slots.start, rows), count - first)
+        if last.changes < shared:  # A label before one of the changes differs, so those come again too.
+            for change in ours[last.changes : shared]:
+                self.factor.reverse(change)
+            count, self._changes = min(count, ours[last.changes].labels), ours[: last.changes]
+        self.factor.truncate(count)
+        self._restore(last, count)
+
+    def _restore(self, checkpoint: _Checkpoint, count: int) -> None:
+        """Adding the kept columns again gives the very bits of the earlier state; subtracting would not."""
         self._done = self._ready = count
+        slots = np.flatnonzero(checkpoint.active != self.active)
+        self._activate(checkpoint.active)
+        self._fill(slots)
+        self.mean, self.variance = checkpoint.mean.copy(), checkpoint.variance.copy()
+        columns, first = self._columns(count), checkpoint.labels
+        self._in_parts(lambda slots, rows: self._add(columns, first, slots.start, rows), count - first)
 
     def _advance(self, until: int, ready: int) -> None:
         """Take in the labels before `until`, and have the columns of those before `ready`."""
@@ -143,7 +206,9 @@ class GaussianProcess:
     def _settle(self) -> None:
         staying = _least(self.sureness(self.active), len(self.active) // 2)
         before = self._columns(self._done)
-        self._activate(self.active[staying], valid_from=self._done + 1)
+        self._activate(self.active[staying])
+        self._checkpoints.clear()
+        self._mark(ahead=1)  # Rows settle only when the next label needs the room.
         for old, new in zip(before, self._columns(self._done), strict=True):
             new[:] = old[staying]  # In place: a second store would double the peak.
 
@@ -195,15 +260,22 @@ class GaussianProcess:
         active, slots = self.active.copy(), _least(-self.sureness(self.active), len(rows))
         active[slots] = rows = np.sort(rows)
         self.mean[rows], self.variance[rows] = self._prior[rows], 1
+        self._activate(active)
+        self._fill(slots, lambda columns, rows: self._add(columns[: self._done], 0, 0, rows))
+        self._mark()
 
-        def swap(part: slice) -> None:
-            columns = self._columns_at(rows[part], self._ready)
-            self._add(columns[: self._done], 0, 0, rows[part])
+    def _fill(
+        self, slots: np.ndarray, use: Callable[[np.ndarray, np.ndarray], None] = lambda *_: None
+    ) -> None:
+        """Compute the kept columns in slots that have new rows, and pass each part on with its rows."""
+
+        def fill(part: slice) -> None:
+            rows = self.active[slots[part]]
+            use(columns := self._columns_at(rows, self._ready), rows)
             for kept, column in zip(self._columns(self._ready), columns, strict=True):
                 kept[slots[part]] = column
 
-        in_parts(swap, len(rows), self._done)
-        self._activate(active, valid_from=self._done)
+        in_parts(fill, len(slots), self._ready)
 
     def _columns(self, count: int) -> np.ndarray:
         return self._store[: count * len(self.active)].reshape(count, len(self.active))

@@ -10,7 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from repro.errors import ReproError, blamed, look_up, whole_number
-from repro.feedback.evidence import Answer, Evidence, Example, Point, Prior, points_in_force, repeated_labels
+from repro.feedback.evidence import (
+    Answer,
+    Evidence,
+    Example,
+    Point,
+    Prior,
+    changes_to,
+    points_in_force,
+    repeated_labels,
+)
 from repro.feedback.matrix import checked, dense
 from repro.feedback.pool import Pool
 from repro.feedback.rankers import as_ranker, exact
@@ -217,21 +226,21 @@ class Search:
                 answers, available = self.answers, self._askable.copy()
                 available[[item for item, _ in answers if isinstance(item, int)]] = False
                 prior = next((step for step in reversed(self._history) if isinstance(step, Prior)), None)
-                settings = (
+                evidence, repeated = Evidence.of(answers), repeated_labels(answers)
+                pointed = zip(self._history, self._points, strict=True) if any(self._points) else ()
+                self._state = State(
+                    self.pool,
+                    evidence,
+                    prior,
+                    available,
                     self._batch_size,
                     self._seed,
                     self._ranker,
                     self._memory,
-                    repeated_labels(answers),
-                    points_in_force(
-                        (step, point)
-                        for step, point in zip(self._history, self._points, strict=True)
-                        if isinstance(step, Answer)
-                    )
-                    if any(self._points)
-                    else {},
+                    repeated=repeated,
+                    points=points_in_force(pair for pair in pointed if isinstance(pair[0], Answer)),
+                    changes=changes_to(evidence, answers) if repeated else (),
                 )
-                self._state = State(self.pool, Evidence.of(answers), prior, available, *settings)
             return self._state
 
     def __getstate__(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from repro.feedback.evidence import Evidence, Item, Point, Prior
+from repro.feedback.evidence import Change, Evidence, Item, Point, Prior
 from repro.feedback.pool import Pool, remembered
 
 T = TypeVar("T")
@@ -30,6 +30,7 @@ class State:
         available: For each row, whether it may be asked about.
         repeated: For each item that was labelled more than once, all of its labels in order.
         points: Where the thing is, for the relevant items of which the user has said so.
+        changes: When the user reversed which label.
     """
 
     pool: Pool
@@ -42,6 +43,7 @@ class State:
     memory: dict[Hashable, tuple[Any, Any]] = field(default_factory=dict)  # outlives this moment
     repeated: dict[Item, tuple[bool, ...]] = field(default_factory=dict)
     points: dict[Item, Point] = field(default_factory=dict)
+    changes: tuple[Change, ...] = ()
 
     @property
     def X(self) -> Any:
@@ -66,7 +68,7 @@ class State:
     def at_last_refit(self) -> "State":
         """Without the labels of the unfinished batch. Until a first batch is full, every label refits."""
         count = len(self.evidence)
-        return replace(self, evidence=self.evidence[: count - count % self.batch_size or count])
+        return replace(self, evidence=self.evidence[: count - count % self.batch_size or count], changes=())
 
     def remember(self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
         """The result of `compute`, kept under `name` for as long as `key` stays equal."""
@@ -74,7 +76,7 @@ class State:
 
     def fitted(self, model: Callable[["State"], T]) -> T:
         """`model(self)`, computed once for these labels."""
-        key = (self.evidence, self.prior, self.repeated, self.points)
+        key = (self.evidence, self.prior, self.repeated, self.points, self.changes)
         return self.remember(model, key, lambda: model(self))
 
     def through_batch(self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]) -> T:

@@ -6,6 +6,7 @@ from repro.feedback import Pool, Search, gaussian_process, manifold, parts
 from repro.feedback.evidence import Evidence, Example
 from repro.feedback.gaussian_process import GaussianProcess
 from repro.feedback.graph import LINK_WEIGHTS, AnchorGraph
+from repro.feedback.rankers import exact
 
 
 def direct_posterior(kernel, evidence, noise, prior):
@@ -136,3 +137,46 @@ def test_settled_rows_wake_when_the_user_adds_another_look(as_examples, monkeypa
     for item, relevant in search.answers:
         reopened.label(item, relevant) if isinstance(item, int) else reopened.add_example(item.values)
     assert np.array_equal(reopened.scores, search.scores) and reopened.suggest(10) == search.suggest(10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_way_to_the_same_answers_gives_the_same_settled_state(seed, monkeypatch, clusters):
+    X, truth = clusters
+    monkeypatch.setattr(gaussian_process, "KEPT_CELLS", 200 * 20)
+    monkeypatch.setattr(gaussian_process, "_CHANGES", 8)
+    random, pool = np.random.default_rng(seed), Pool(X)
+    search = Search(pool)
+    search.label_many(range(30), truth[:30])
+    for _ in range(60):
+        for action in random.choice(["new", "change", "undo", "skip"], 2, p=[0.5, 0.25, 0.22, 0.03]):
+            row = random.choice(list(search.labels) if action != "new" else len(X))
+            if action == "undo":
+                search.undo(random.integers(1, 4))
+            elif action == "skip":
+                search.skip(row)
+            else:
+                search.label(row, not search.labels.get(row, truth[row] == (random.random() < 0.2)))
+        state = search.state
+        found = exact.posterior(state)
+        fresh = GaussianProcess(pool.manifold, found.noise, -1).given(state.evidence, state.changes)
+        assert np.array_equal(found.active, fresh.active)
+        np.testing.assert_allclose([found.mean, found.variance], [fresh.mean, fresh.variance], atol=1e-5)
+        mean = direct_posterior(pool.manifold, state.evidence, found.noise, -1)[0]
+        np.testing.assert_allclose(found.mean[found.active], mean[found.active], atol=1e-3)
+
+
+def test_a_changed_answer_and_its_undo_reach_settled_rows_without_starting_again(monkeypatch):
+    random, clusters = np.random.default_rng(0), np.arange(4000) % 40
+    X = 5 * random.normal(size=(40, 8))[clusters] + random.normal(size=(4000, 8))
+    monkeypatch.setattr(gaussian_process, "KEPT_CELLS", 4000 * 45)
+    search = Search(X)
+    rows = [*range(40), *(row for row in range(40, 150) if clusters[row] != 1)]
+    search.label_many(rows, clusters[rows] == 0)
+    before = search.scores
+    assert np.isin(np.flatnonzero(clusters == 1), exact.posterior(search.state).active).mean() < 0.9
+    monkeypatch.delattr(GaussianProcess, "_restart")
+    search.label(1, True)
+    search.label(1, True)  # Given twice, it is believed.
+    assert (clusters[search.ranking()[:200]] == 1).sum() > 90
+    search.undo(2)
+    np.testing.assert_allclose(search.scores, before, atol=1e-6)

@@ -69,7 +69,7 @@ def posterior(state: State) -> GaussianProcess:
         kernel = state.pool.rbf if settings.papers_kernel else state.pool.manifold_with(settings)
         return GaussianProcess(kernel, settings.noise, settings.prior_mean, shift)
 
-    return state.remember(posterior, state.prior, start).given(state.evidence)
+    return state.remember(posterior, state.prior, start).given(state.evidence, state.changes)
 
 
 def probabilities(state: State, X: Any = None, prior: np.ndarray | None = None) -> np.ndarray:
