@@ -62,7 +62,7 @@ def once(work: Callable[[], object]) -> Timing:
 def in_turns(
     work: str, ours: Callable[[], object], peers: dict[str, Callable[[], object]], turns: int, note: str = ""
 ) -> Row:
-    """Us beside the fastest of the peers. All take turns, so that a slow spell of the machine hits all alike."""
+    """Us beside the fastest of the peers. They take turns, so that a busy machine slows all alike."""
     seconds = [[once(each).seconds for each in (ours, *peers.values())] for _ in range(turns)]
     our_best, *bests = (Timing(min(each)) for each in zip(*seconds, strict=True))
     name, best = min(zip(peers, bests, strict=True), key=lambda pair: pair[1].seconds)

@@ -43,7 +43,8 @@ def hardware(with_gpu: bool) -> str:
     names = {"avx2": "AVX2", "avx512f": "AVX-512", "avx512_bf16": "bfloat16"}
     has = ", ".join(name for flag, name in names.items() if flag in facts.get("flags", "").split())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
-    found = f"{len(os.sched_getaffinity(0))} cores ({facts.get('model name')}; {has}) with {memory:.0f} GB of memory"
+    found = f"{len(os.sched_getaffinity(0))} cores ({facts.get('model name')}; {has})"
+    found += f" with {memory:.0f} GB of memory"
     if with_gpu:
         import torch
 

@@ -6,18 +6,14 @@ import socket
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import Row, Timing, case, measure, once
-from benchmarks.pictures import scratch, write_web_photos
+from benchmarks.harness import Row, Timing, case, measure
+from benchmarks.pictures import scratch
 from repro.datasets.folder import Folder
 from repro.datasets.reading import identify
 from repro.features.region_records import units
@@ -26,6 +22,9 @@ from repro.library import PhotoSearch
 from repro.library.indexer import indexed
 
 REPRO = [sys.executable, "-c", "from repro.cli import main; main()"]
+
+FULL_GRID = """() => [...document.querySelectorAll("[data-part=grid] img")]
+  .filter((image) => image.naturalWidth).length >= 12"""
 
 # From a click on "the rest are not relevant", or on Undo, until the new pictures are decoded and drawn.
 UNTIL_SHOWN = """async (button) => {
@@ -40,6 +39,18 @@ UNTIL_SHOWN = """async (button) => {
 
 
 @case
+def first_grid() -> Iterator[Row]:
+    with scratch() as folder:
+        write_web_photos(folder, 20_000)
+        with _browser() as page:
+            start = time.perf_counter()
+            with _served(folder, page):
+                page.wait_for_function(FULL_GRID, timeout=120_000)
+                timing = Timing(time.perf_counter() - start)
+    yield Row("`repro find` on a new folder of 20,000, until a full grid shows in a browser", timing)
+
+
+@case
 def waiting_10k() -> Iterator[Row]:
     yield from _waiting(10_000, answers=200)
 
@@ -51,38 +62,46 @@ def waiting_100k() -> Iterator[Row]:
 
 def _waiting(count: int, answers: int) -> Iterator[Row]:
     with scratch() as folder:
-        _pretend_indexed(folder, count)
+        pretend_indexed(folder, count)
         size = f"{count:,} pictures"
-        for name, *options in (["index"], ["rank", "--like", folder / "0/0.bmp", "--top", "100"]):
-            command = [*REPRO, name, folder, *options]
-            timing = measure(lambda c=command: subprocess.run(c, check=True, capture_output=True), 1, False)
-            yield Row(f"`repro {name}`, unchanged folder of {size}", Timing(timing.seconds))
+        yield Row(f"`repro index`, unchanged folder of {size}", _command("index", folder))
+        like = "--like", folder / "0/0.bmp", "--top", "100"
+        yield Row(f"`repro rank`, unchanged folder of {size}", _command("rank", folder, *like))
 
-        photos = PhotoSearch(folder, "long")
-        # Rows are sorted by name, so the first 50 are of cluster 0.
-        for row in [*range(50), *np.linspace(100, count - 1, answers - 50, dtype=int)]:
-            answer = "relevant" if row < 50 else "irrelevant"
-            photos.saved.add_step({photos.gallery.collection.ids[row]: answer}, {}, None, [])
-        del photos
+        photos = PhotoSearch(folder, "longer")
+        answer_many(photos, more := answers * 5 // 2)
+        early = {next(id_ for id_, said in photos.answers.items() if said == "irrelevant"): "relevant"}
         yield Row(
-            f"Reopen a search of {answers:,} answers, {size}",
-            measure(lambda: PhotoSearch(folder, "long"), 1, False),
+            f"Change an early answer of {more:,}, {size}",
+            once(lambda: (photos.answer(early), photos.results())),
         )
+        yield Row("Undo that", once(lambda: (photos.undo(), photos.results())))
+        photos.open("long")
+        answer_many(photos, answers)
+        photos = None
+        work = f"Reopen a search of {answers:,} answers, {size}"
+        yield Row(work, measure(lambda: PhotoSearch(folder, "long").results(), 1, False))
         table = folder.with_name("labels.csv")
         rows = (f"{number % (count // 100)}/{number}.bmp,no" for number in range(1, count, count // answers))
         table.write_text("\n".join(["path,label", *rows]))
-        for work, *words in (
-            (f"`repro label`, {answers:,} rows", "label", folder, "--csv", table, "--search", "table"),
-            (f"`repro export`, {answers:,} answers", "export", "long", "--out", folder.with_name("out")),
-        ):
-            timing = measure(
-                lambda w=words: subprocess.run([*REPRO, *w], check=True, capture_output=True), 1, False
-            )
-            yield Row(f"{work}, {size}", Timing(timing.seconds))
+        label = "label", folder, "--csv", table, "--search", "table"
+        yield Row(f"`repro label`, {answers:,} rows, {size}", _command(*label))
+        export = "export", "long", "--out", folder.with_name("out")
+        yield Row(f"`repro export`, {answers:,} answers, {size}", _command(*export))
         yield from _clicks(folder, f"{size}, {answers:,} answers")
 
 
-def _pretend_indexed(root: Path, count: int) -> None:
+def answer_many(photos: PhotoSearch, count: int) -> None:
+    """A hundred at a time, as the search suggests them. One cluster in twenty is relevant."""
+    photos.answer({photos.gallery.collection.ids[0]: "relevant"})
+    while left := min(count - len(photos.answers), 100):
+        ids = photos.gallery.ids_of(photos.search.suggest(left))
+        is_wanted = {id_: int(photos.name_of(id_).partition("/")[0]) % 20 == 0 for id_ in ids}
+        photos.answer({id_: "relevant" if is_wanted[id_] else "irrelevant" for id_ in ids})
+    photos.next_grid()
+
+
+def pretend_indexed(root: Path, count: int) -> None:
     """Small files with made-up `dinov2_regions` vectors in clusters of 100: the model would take hours."""
     random = np.random.default_rng(0)
     header = io.BytesIO()
@@ -108,29 +127,39 @@ def _pretend_indexed(root: Path, count: int) -> None:
     indexed(root)
 
 
+def _command(*words: object) -> Timing:
+    return once(partial(subprocess.run, [*REPRO, *words], check=True, capture_output=True))
+
+
 def _clicks(folder: Path, size: str) -> Iterator[Row]:
+    with _browser() as page, _served(folder, page, "--search", "long") as server:
+        for work, button in (("Click to the next grid", "restIrrelevant"), ("Undo", "undo")):
+            seconds = []
+            for _ in range(5):
+                page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)) img[src]")
+                seconds.append(page.locator(f"[data-part={button}]").evaluate(UNTIL_SHOWN))
+            peak = int(Path(f"/proc/{server}/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+            timing = Timing(statistics.median(seconds), peak)
+            yield Row(f"{work} in a browser, {size}", timing, note="median; the server's whole memory")
+
+
+@contextmanager
+def _browser() -> Iterator[Any]:
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+
+
+@contextmanager
+def _served(folder: Path, page: Any, *options: str) -> Iterator[int]:
+    """Show `repro find` in the page, and give its process number."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
-    command = [*REPRO, "find", folder, "--search", "long", "--no-browser", "--port", port]
+    command = [*REPRO, "find", folder, *options, "--no-browser", "--port", port]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
-            with sync_playwright() as playwright:
-                page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-                page.goto(server.stdout.readline().split()[1], timeout=120_000)
-                rows = []
-                for work, button in (("Click to the next grid", "restIrrelevant"), ("Undo", "undo")):
-                    seconds = []
-                    for _ in range(5):
-                        page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)) img[src]")
-                        seconds.append(page.locator(f"[data-part={button}]").evaluate(UNTIL_SHOWN))
-                    status = Path(f"/proc/{server.pid}/status").read_text()
-                    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-                    timing = Timing(statistics.median(seconds), peak)
-                    rows.append(
-                        Row(f"{work} in a browser, {size}", timing, note="median; the server's whole memory")
-                    )
+            page.goto(server.stdout.readline().split()[1], timeout=120_000)
+            yield server.pid
         finally:
             server.terminate()
-    yield from rows

@@ -298,3 +298,27 @@ def test_a_raw_file_gives_its_largest_preview_upright(orientation, turns, tmp_pa
     assert distance(datasets.load(tmp_path).image(0), np.rot90(PHOTO, turns)) < 5
     with pytest.raises(UnreadableImage):
         loaded(content[:900])
+
+
+def test_a_heic_preview_is_used_only_where_it_is_large_enough(tmp_path):
+    halves = Image.fromarray(np.uint8([[[200, 30, 30], [30, 30, 200]]])).resize(
+        (800, 600), Image.Resampling.NEAREST
+    )
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    halves.save(
+        file := tmp_path / "a.heic", thumbnails=[200], exif=exif.tobytes(), enc_params={"preset": "ultrafast"}
+    )
+    whole = load_image(file)
+    assert whole.shape == (800, 600, 3)
+    for side, expected in [(150, 200), (200, 200), (450, 800)]:
+        found = load_image(file, side, roughly=True)
+        assert found.shape == (expected, expected * 3 // 4, 3)
+        assert np.abs(found.astype(int) - shrink(whole, expected)).mean() < 3
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+@pytest.mark.parametrize("length", [90, 100, 199, 200, 333, 2500])
+def test_roughly_leaves_between_one_and_two_times_the_side(kind, length, tmp_path):
+    Image.new("RGB", (length, length // 2)).save(tmp_path / "a", kind)
+    assert min(length, 100) <= load_image(tmp_path / "a", 100, roughly=True).shape[1] < 200

@@ -1,4 +1,5 @@
 import io
+import platform
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,11 +7,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from repro import ReproError, features
+from repro import ReproError, features, load_image
+from repro.datasets import reading
+from repro.datasets.folder import Folder
 from repro.features import devices, networks, stages
 from repro.features.store import VectorStore
 from repro.library import PhotoSearch
 from repro.library.ranking import ranked
+from repro.library.thumbnails import ThumbnailStore
 from repro.parallel import workers
 
 pytestmark = pytest.mark.skipif(not networks.installed(), reason="the deep extra is not installed")
@@ -28,9 +32,9 @@ def test_dinov2_agrees_with_transformers_in_float32(crops):
         tokens = transformers.AutoModel.from_pretrained(networks.DINOV2)(
             **processor(image, return_tensors="pt")
         )[0][0]
-    halves = features.dinov2(image).reshape(2, -1) * np.sqrt(2)
+    halves = features.dinov2(image, precision="float32").reshape(2, -1) * np.sqrt(2)
     for ours, theirs in zip(halves, (tokens[0], tokens[1:].mean(0)), strict=True):
-        assert ours @ (theirs / theirs.norm()).numpy() == pytest.approx(1, abs=0.003)
+        assert ours @ (theirs / theirs.norm()).numpy() == pytest.approx(1, abs=1e-5)
 
 
 def test_threads_give_the_vectors_of_single_pictures(crops, empty_cache):
@@ -73,15 +77,93 @@ def test_a_search_starts_from_words(make_folder):
     assert not again.started
 
 
-def test_the_two_precisions_nearly_agree_but_share_no_cache(crops):
+@pytest.mark.parametrize(("precision", "least"), [("bfloat16", 0.998), ("int8", 0.98), ("int8_merged", 0.92)])
+def test_a_precision_stays_near_float32_but_shares_no_cache_with_it(precision, least, crops, monkeypatch):
+    if precision.startswith("int8") and platform.machine() not in ("x86_64", "AMD64"):
+        pytest.skip("int8 is for x86")
+    monkeypatch.setenv("REPRO_DEVICE", "cpu")
+    for row in (100, 250):
+        vectors = [features.dinov2(crops.image(row), precision=each) for each in ("float32", precision)]
+        assert least < vectors[0] @ vectors[1] < 1 - 1e-6
+    monkeypatch.setenv("REPRO_PRECISION", precision)
+    others = {VectorStore("dinov2", precision=each).table for each in devices.PRECISIONS.keys() - {precision}}
+    assert len(others) == 3 and VectorStore("dinov2").table not in others
+
+
+def test_an_unknown_precision_is_refused():
+    with pytest.raises(ReproError, match="precision 'int3'"):
+        VectorStore("dinov2", precision="int3")
+
+
+def test_the_int8_product_does_not_overflow_at_the_extremes():
     import torch
 
-    assert networks.network("Dinov2Model", networks.DINOV2, "bfloat16").dtype == torch.bfloat16
-    vectors = [features.dinov2(crops.image(0), precision=each) for each in ("float32", "bfloat16")]
-    assert vectors[0] @ vectors[1] == pytest.approx(1, abs=0.003) and not np.array_equal(*vectors)
-    assert (
-        VectorStore("dinov2", precision="float32").table != VectorStore("dinov2", precision="bfloat16").table
-    )
+    from repro.features._int8 import Int8Linear
+
+    linear = torch.nn.Linear(64, 3)
+    linear.weight.data = torch.tensor([[1.0], [-1.0], [0.0]]).repeat(1, 64)
+    x = torch.tensor([[[5.0], [0.0], [1.0]]]).repeat(1, 1, 64)
+    np.testing.assert_allclose(Int8Linear(linear)(x), linear(x).detach(), atol=1e-3)
+
+
+def test_merging_joins_the_patches_that_are_alike():
+    import torch
+
+    from repro.features._merging import _groups
+
+    patches = torch.randn(12, 64, generator=torch.Generator().manual_seed(0))
+    patches[[0, 4, 6, 10]] = patches[[3, 3, 7, 1]]
+    assert _groups(patches).tolist() == [2, 0, 1, 2, 2, 3, 4, 4, 5, 6, 0, 7]
+
+
+def test_resizing_agrees_with_pillow(crops):
+    image = np.asarray(Image.fromarray(crops.image(100)).resize((700, 300)))
+    expected = np.asarray(Image.fromarray(image).resize((224, 100), Image.Resampling.BICUBIC), int)
+    assert np.abs(stages.Stages(lambda *_: (100, 224), None).prepare(image) - expected).max() <= 2
+
+
+@pytest.mark.parametrize("name", ["dinov2", "dinov2_regions"])
+def test_the_batched_path_of_a_gpu_gives_the_vectors_of_single_pictures(name, crops, tmp_path, monkeypatch):
+    """On a GPU if there is one. To torch, "cpu:0" is the processor; to us it is some other device."""
+    for number in range(7):
+        picture = Image.fromarray(crops.image(80 * number)).resize([(400, 300), (200, 300)][number % 2])
+        picture.save(tmp_path / f"{number}.png")
+    (tmp_path / "broken.png").write_text("no picture")
+    on_gpu = devices.device() != "cpu"
+    monkeypatch.setenv("REPRO_DEVICE", devices.device() if on_gpu else "cpu:0")
+    monkeypatch.setattr(reading, "BATCH", 4 if name == "dinov2" else 128)  # with workers, and without
+    store, folder = VectorStore(name), Folder(tmp_path)
+    assert store.batched() and max(folder.read(folder.pending(), [store, ThumbnailStore()])) == 8
+    pictures = folder.pictures()
+    assert len(pictures) == 7 and len(ThumbnailStore().holds(pictures.values())) == 4
+
+    monkeypatch.setenv("REPRO_DEVICE", "cpu")
+    single = VectorStore(name, precision="float32")
+    expected = np.vstack([single.compute(load_image(tmp_path / file)) for file in pictures]).astype(float)
+    found = store.rows(list(pictures.values())).astype(float)
+    assert (found * expected)[:, :768].sum(axis=1).min() > (0.998 if on_gpu else 0.9995)
+    if name == "dinov2_regions":  # Rounding may move a patch to another group, but hardly the best matches.
+        regions, others = (each[:, 768:-576].reshape(7, 16, -1) for each in (found, expected))
+        assert (regions @ others.mT).max(axis=2).mean() > 0.98
+
+
+def test_batches_shrink_to_the_memory_that_there_is():
+    import torch
+
+    sizes, room = [], 3
+
+    def embed(pictures):
+        if len(pictures) > room:
+            raise torch.OutOfMemoryError
+        sizes.append(len(pictures))
+        return pictures[:, 0, 0, :1]
+
+    pictures = [np.full((2, 1 + number % 2, 3), number, np.uint8) for number in range(20)]
+    assert np.ravel(stages.Stages(None, embed).in_batches(pictures)).tolist() == list(range(20))
+    assert sizes == [2] * 10
+    room = 0
+    with pytest.raises(ReproError, match="even for one picture"):
+        stages.Stages(None, embed).in_batches(pictures)
 
 
 def test_registers_are_loaded_and_are_not_taken_for_patches(crops, tmp_path):
@@ -117,6 +199,8 @@ def test_the_device_can_be_chosen(crops, monkeypatch):
     monkeypatch.setenv("REPRO_DEVICE", "abacus")
     with pytest.raises(ReproError, match="device 'abacus'"):
         features.dinov2(crops.image(0))
+    with pytest.raises(ReproError, match="int8 needs the device cpu"):
+        features.dinov2(crops.image(0), precision="int8")
 
 
 def test_regions_follow_what_is_in_the_picture(crops):
