@@ -6,14 +6,18 @@ import socket
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import Row, Timing, case, measure
-from benchmarks.pictures import scratch
+from benchmarks.harness import Row, Timing, case, measure, once
+from benchmarks.pictures import scratch, write_web_photos
 from repro.datasets.folder import Folder
 from repro.datasets.reading import identify
 from repro.features.region_records import units
