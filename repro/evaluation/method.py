@@ -39,6 +39,9 @@ class Method:
         as_ranker(self._ranker)
         as_sampler(self.sampler, self.options)
         look_up(GOALS, self.goal, "goal")
+        for name in ("one_by_one", "second_looks"):  # The text "no" would count as true.
+            if getattr(self, name) not in (True, False, None):
+                raise ReproError(f"{name} must be True or False, not {getattr(self, name)!r}.")
 
     @classmethod
     def of(cls, method: Any) -> "Method":

@@ -12,8 +12,11 @@ ENOUGH = 0.9
 LEAST_ASKED = 48
 DRY_RUN = 96
 
-# A rule of thumb, set by eye on VOC 2007 trainval. `clutter.ipynb` measures how often its range holds.
-UNSEEN_SHARE, UNSEEN_COUNT, MOST_OVERESTIMATE = 0.02, 1.5, 30
+MISSED_WEIGHTS = (4.45, 0.73, -0.18, 0.10, -0.32, -1.12)
+"""For `RangeTerms.values`. `clutter.ipynb` fits them on VOC 2007 trainval, and on harder variants of it."""
+
+MOST_OVERESTIMATE = 30  # The model's count of missed pictures is taken to be at most so many times too high.
+_MOST_FOUND, _MOST_ASKED = 500, 240  # The fit has seen little beyond these.
 
 
 class Progress(NamedTuple):
@@ -24,19 +27,39 @@ class Progress(NamedTuple):
     recall: tuple[float, float]
 
 
-def recall_range(results: Results, asked: Sequence[bool], least_missed: float = 0) -> tuple[float, float]:
-    """The range of the share of all relevant pictures that are confirmed or predicted.
+class RangeTerms(NamedTuple):
+    """A search, as the range's low end sees it: log(1 + missed / `scale`) is below `values` @ weights."""
 
-    `asked` holds the answers on the suggested pictures, in order. The model's own estimate of the missed
-    ones is blind to whatever the model is blind to. So the low end also expects as many again as the later
-    half of the answers brought, which is what a long tail gives at each doubling, and a few besides.
-    """
-    exported = len(results.confirmed) + len(results.predicted)
-    surely = max(len(results.confirmed), exported - 2 * results.wrong)
-    unseen = sum(asked[len(asked) // 2 :]) + UNSEEN_SHARE * (exported - results.wrong) + UNSEEN_COUNT
-    most = min(max(results.missed + unseen, least_missed), len(results.below))
+    found: float  # how many of the exported pictures the model expects to be relevant
+    scale: float  # With very many finds, the search counts as so many copies of a smaller one.
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, results: Results, asked: Sequence[bool]) -> "RangeTerms":
+        """`asked` holds the answers on the suggested pictures, in order.
+
+        The model's own count of the missed pictures is blind to whatever the model is blind to. So the
+        terms also say how many were found, and how many the later half of the answers still brought.
+        """
+        exported = len(results.confirmed) + len(results.predicted)
+        found = exported - results.wrong
+        scale = max(1, found / _MOST_FOUND)
+        counts = (
+            results.missed / scale,
+            found / scale,
+            sum(asked[len(asked) // 2 :]),
+            min(len(asked), _MOST_ASKED),
+        )
+        return cls(found, scale, np.array([1, *np.log1p(counts), results.wrong / max(exported, 1)]))
+
+
+def recall_range(results: Results, asked: Sequence[bool], least_missed: float = 0) -> tuple[float, float]:
+    """The range of the share of all relevant pictures that are confirmed or predicted."""
+    terms = RangeTerms.of(results, asked)
+    most = max(terms.scale * math.expm1(terms.values @ MISSED_WEIGHTS), results.missed, least_missed)
+    most = min(most, len(results.below))
     fewest = min(math.floor(results.missed / MOST_OVERESTIMATE), most)
-    return _share(surely, most), _share(exported, fewest)
+    return _share(terms.found, most), _share(len(results.confirmed) + len(results.predicted), fewest)
 
 
 def progress_of(results: Results, asked: Sequence[bool], least_missed: float = 0) -> Progress:

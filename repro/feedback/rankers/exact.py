@@ -98,6 +98,9 @@ def doubtful(state: State) -> list[int]:
         [{1: 1, 2: np.inf if each[0] == each[-1] else 0}.get(len(each), np.inf) for each in looks]
     )
     wrong, least = chance_wrong(state.fitted(_doubt).support, votes), settings_of(state).second_look
+    if (model := state.fitted(region_model)) is not None:  # A small thing shows only in its region.
+        yes = np.flatnonzero(state.evidence.relevant[:CHECKED_LABELS])
+        wrong[yes[(model.left_out[: len(yes)] > 0) & (votes[yes] > 0)]] = 0
     order = (j for j in np.argsort(-wrong, kind="stable") if wrong[j] > least)
     return [item for j in order if not isinstance(item := items[j], Example) and j != _first_relevant(state)]
 

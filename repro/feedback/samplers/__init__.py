@@ -35,7 +35,8 @@ def as_sampler(sampler: str | Sampler, options: Mapping[str, Any] | None = None)
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
     for option, value in options.items():
         if option in parameters or not takes_any:
-            _check(look_up(parameters, option, f"{name_of(function)} option"), value)
+            name = sampler if isinstance(sampler, str) else name_of(function)
+            _check(look_up(parameters, option, f"{name} option"), value)
     return partial(function, **options)
 
 
