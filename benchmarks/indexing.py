@@ -75,13 +75,12 @@ def networks_avx2() -> Iterator[Row]:
 def int8_accuracy() -> Iterator[Row]:
     photos = datasets.load("voc2007").subset(range(1500))
     protocol = {"k": 12, "rounds": 4, "start": query_alone, "pictures": "answers first", "metrics": "AP"}
-    for name in ("dinov2", "dinov2_regions"):
-        found = []
-        for precision in ("int8_merged", "int8", "float32"):
-            X = features.extract(photos, name, precision=precision)
-            results = simulate(X, photos.classes, {name: Method()}, boxes=photos.boxes, **protocol)
-            found.append(f"{results.query('round == 4')['value'].mean():.3f} in {precision}")
-        yield Row(f"`{name}`, 1,500 pictures of VOC 2007", note=f"average precision {', '.join(found)}")
+    for precision in ("float32", "int8", "int8_merged"):
+        X = features.extract(photos, "dinov2", precision=precision)
+        results = simulate(X, photos.classes, {precision: Method()}, boxes=photos.boxes, **protocol)
+        means = results.groupby("round")["value"].mean()
+        note = f"average precision {means[0]:.3f} from one example, and {means[4]:.3f} after 48 answers"
+        yield Row(f"`dinov2` in {precision}, 1,500 pictures of VOC 2007 test", note=note)
 
 
 def _networks(processor: str) -> list[Row]:

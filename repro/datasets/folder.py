@@ -1,5 +1,6 @@
 """A folder of photos as a collection. What is learnt about its files is kept in the cache, never in it."""
 
+import gc
 import json
 import os
 import random
@@ -8,8 +9,10 @@ import stat
 import sys
 from collections import Counter, deque
 from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +45,32 @@ _LIBRARIES = (".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".apli
 _ORIGINALS = ("originals", "masters")
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Python's search for garbage takes a third of the time of making records, which are none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+class Files(Sequence[Path]):
+    """The files of these names below `root`. Making 100,000 paths in advance would take a second."""
+
+    def __init__(self, root: Path, names: list[str]) -> None:
+        self._root, self._names = root, names
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, place: Any) -> Any:
+        found = self._names[place]
+        return [self._root / name for name in found] if isinstance(place, slice) else self._root / found
+
+
 class Folder:
     """The picture files below `root`, as found by one walk. Names are relative, with forward slashes."""
 
@@ -62,11 +91,12 @@ class Folder:
         self._table = Table(cache_dir() / "folders" / f"{key}-{code_version('repro.images').digest}.sqlite")
         self.refresh()
 
+    @_without_collecting()
     def refresh(self) -> None:
         """Take in what this and other processes have recorded."""
-        for name, *fields in json.loads(b"[%b]" % b",".join(self._table.get().values())):
-            if self.stamps.get(name) == fields[0]:
-                self.records[name] = FileRecord(*fields)
+        for name, stamped, id_, reason in json.loads(b"[%b]" % b",".join(self._table.get().values())):
+            if self.stamps.get(name) == stamped:
+                self.records[name] = FileRecord(stamped, id_, reason)
 
     def record(self, records: dict[str, FileRecord]) -> None:
         """Remember what these files turned out to be."""
@@ -101,23 +131,20 @@ class Folder:
 
     def pictures(self, ready: Container[str] | None = None) -> dict[str, str]:
         """Name to id, sorted by name. Identical files count once, under the shortest of their names."""
-        names: dict[str, str] = {}
-        for name in sorted(self.records, key=lambda name: (len(name), name)):
-            if (id_ := self.records[name].id) and (ready is None or id_ in ready):
-                names.setdefault(id_, name)
-        return dict(sorted((name, id_) for id_, name in names.items()))
+        return shortest_names(self.copies(ready))
 
-    def copies(self) -> dict[str, list[str]]:
+    @_without_collecting()
+    def copies(self, ready: Container[str] | None = None) -> dict[str, list[str]]:
         """Each id with the names of all its files, sorted."""
         names: dict[str, list[str]] = {}
-        for name in sorted(self.records):
-            if id_ := self.records[name].id:
-                names.setdefault(id_, []).append(name)
+        for name in sorted(self.stamps):
+            if (record := self.records.get(name)) and record.id and (ready is None or record.id in ready):
+                names.setdefault(record.id, []).append(name)
         return names
 
     def collection(self, pictures: dict[str, str]) -> Collection:
         """The given `pictures`. If all lie in subfolders, the top one of each is its class."""
-        sources, ids = [self.root / name for name in pictures], list(pictures.values())
+        sources, ids = Files(self.root, list(pictures)), list(pictures.values())
         if not all("/" in name for name in pictures):
             return Collection(str(self.root), sources, ids)
         classes, labels = np.unique([name.partition("/")[0] for name in pictures], return_inverse=True)
@@ -186,7 +213,8 @@ class Folder:
                     self.records[prefix + item.name] = failure(error)
 
     def _note_file(self, item: os.DirEntry[str], name: str) -> None:
-        suffix = os.path.splitext(item.name)[1].lower()  # noqa: PTH122 (a Path per file doubles the walk)
+        _, dot, ending = item.name.rpartition(".")  # A Path per file would double the walk.
+        suffix = dot and dot + ending.lower()
         if suffix not in PICTURE_SUFFIXES:
             self.unsupported[suffix] += 1
         elif _is_placeholder(status := item.stat()):
@@ -203,6 +231,11 @@ def load_folder(root: Path) -> Collection:
     list(folder.read(folder.pending(), [], "reading"))
     folder.report()
     return folder.collection(folder.pictures())
+
+
+def shortest_names(copies: dict[str, list[str]]) -> dict[str, str]:
+    """From `Folder.copies` to `Folder.pictures`."""
+    return dict(sorted((min(names, key=len), id_) for id_, names in copies.items()))
 
 
 def printable(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, TypeVar
@@ -35,6 +34,7 @@ class Index:
     matrix: Any
     store: VectorStore
     scaling: Any
+    key: str | None = None  # The same key means the same matrix.
 
     def vector(self, image: np.ndarray) -> Any:
         """The row, shaped (1, columns), that this picture would have."""
@@ -76,22 +76,19 @@ def index(collection: Collection, name: Any, scaling: Any = None, **options: Any
     own = store.feature.scaling
     built_in = getattr(own, "__module__", "").startswith("repro.")
     recipe = (own.__name__ if own and built_in else own, code_version(__name__).digest)
-    key = store.is_lasting and fingerprint(("".join(collection.ids), recipe, scaling))
+    key = fingerprint(("".join(collection.ids), recipe, scaling)) if store.is_lasting else None
+    both_keys = key and f"{store.table.file.stem} {key}"
     folder = store.table.file.with_suffix(f".{joblib.hash(collection.name)}")
     if key and (found := storage.load(folder / key)):
-        return Index(found[0], store, found[1])
+        return Index(found[0], store, found[1], both_keys)
 
     def compute() -> Index:
         fitted = _fitted(store, collection, copy.deepcopy(scaling) if scaling is not None else own and own())
-        return Index(_matrix(store, collection, fitted), store, fitted)
+        return Index(_matrix(store, collection, fitted), store, fitted, both_keys)
 
     result = _with_vectors(store, collection, compute)
     if key and not is_users(type(result.scaling).__module__):  # Another process could not load such a class.
-        with suppress(FileNotFoundError):  # Another process may be tidying up too.
-            for old in sorted(folder.glob("[!.]*"), key=lambda old: -old.stat().st_mtime)[
-                MATRICES_KEPT - 1 :
-            ]:
-                old.unlink()
+        storage.make_room(folder, MATRICES_KEPT)
         storage.save(folder / key, (result.matrix, result.scaling))
     return result
 
@@ -118,10 +115,10 @@ def _fill(store: VectorStore, collection: Collection) -> None:
             raise ReproError(f"{source} has changed since its collection was loaded{cause}. Load it again.")
 
 
-def _blocks(store: VectorStore, collection: Collection) -> Iterator[Any]:
+def _blocks(store: VectorStore, collection: Collection, step: int = 1) -> Iterator[Any]:
     widths = set()
     for start in range(0, len(collection), _BLOCK_ROWS):
-        block = store.rows(collection.ids[start : start + _BLOCK_ROWS])
+        block = store.rows(collection.ids[start : start + _BLOCK_ROWS : step])
         widths.add(block.shape[1])
         store.check_lengths(widths)
         yield block
@@ -134,7 +131,7 @@ def _fitted(store: VectorStore, collection: Collection, scaling: Any) -> Any:
     elif scaling is not None:
         step = -(-len(collection) // _MOST_FITTED_ROWS)
         stack: Any = sparse.vstack if store.feature.sparse else np.vstack
-        scaling.fit(stack([block[::step].copy() for block in _blocks(store, collection)]))
+        scaling.fit(stack(list(_blocks(store, collection, step))))
     return scaling
 
 

@@ -102,9 +102,9 @@ def substitute(columns: np.ndarray, L: np.ndarray, first: int, begin: int, end: 
     come with it, which BLAS does not promise, and which gives an undo the same picks as before.
     """
     real = columns.dtype.type
-    for start in range(begin, end, 256):
-        span = range(uint64(start), uint64(min(start + 256, end)))
-        for tile in range(first, len(columns), 16):  # These labels' parts fit the first cache together.
+    for start in range(begin, end, 1024):
+        span = range(uint64(start), uint64(min(start + 1024, end)))
+        for tile in range(first, len(columns), 16):  # These labels' parts stay in the cache together.
             stop = min(tile + 16, len(columns))
             for k in range(0, stop, 4):
                 for j in range(max(k, tile), min(k + 4, stop)):

@@ -238,7 +238,7 @@ class Search:
                     self._ranker,
                     self._memory,
                     repeated=repeated,
-                    points=points_in_force(pair for pair in pointed if isinstance(pair[0], Answer)),
+                    points=points_in_force((step, at) for step, at in pointed if isinstance(step, Answer)),
                     changes=changes_to(evidence, answers) if repeated else (),
                 )
             return self._state

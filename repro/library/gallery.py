@@ -10,10 +10,11 @@ from pathlib import Path
 from PIL import Image
 
 from repro.datasets import DATASETS, Collection
-from repro.datasets.folder import Folder
+from repro.datasets.folder import Folder, shortest_names
 from repro.features.extraction import Index, index
 from repro.features.store import VectorStore
 from repro.feedback import Pool
+from repro.library.snapshots import pool_of
 from repro.storage import atomic, cache_dir
 
 
@@ -33,10 +34,10 @@ class Gallery:
     @classmethod
     def of(cls, folder: Folder, store: VectorStore, ready: Container[str] | None = None) -> "Gallery":
         """The pictures that have been read, or only the `ready` ones. Missing vectors are computed."""
-        pictures = folder.pictures(ready)
+        pictures = shortest_names(files := folder.copies(ready))
         collection = folder.collection(pictures)
         row_of = {id_: row for row, id_ in enumerate(collection.ids)}
-        return cls(collection, list(pictures), row_of, index(collection, store.name), folder.copies())
+        return cls(collection, list(pictures), row_of, index(collection, store.name), files)
 
     @classmethod
     def of_copies(cls, copies: Collection, ids: list[str], store: VectorStore) -> "Gallery":
@@ -46,7 +47,7 @@ class Gallery:
     @cached_property
     def pool(self) -> Pool:
         """The matrix, prepared once for every search on it."""
-        return Pool(self.index.matrix)
+        return pool_of(self.index)
 
     @cached_property
     def digest(self) -> str:

@@ -66,4 +66,7 @@ class Indexer:
 
     def _ready_part(self, whole: bool) -> Gallery | None:
         ready = None if whole else self.store.table.keys()
-        return Gallery.of(self.folder, self.store, ready) if self.folder.pictures(ready) else None
+        ids = (record.id for record in self.folder.records.values() if record.id)
+        if not any(ready is None or id_ in ready for id_ in ids):
+            return None
+        return Gallery.of(self.folder, self.store, ready)

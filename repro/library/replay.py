@@ -15,6 +15,7 @@ from repro.library.gallery import Gallery
 from repro.library.log import Judgment
 from repro.library.results import Results
 from repro.library.saved import SavedSearch
+from repro.library.snapshots import keep_up
 
 History = Sequence[tuple[str, Judgment]]
 """Pictures with their answers, in order."""
@@ -100,6 +101,7 @@ class Replay:
                 search.add_example(
                     self._outside[id_], final == "relevant", point
                 )  # Once, since it has no row.
+        keep_up(self.gallery.index, search.state)
         return search
 
 

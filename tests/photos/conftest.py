@@ -5,7 +5,7 @@ from PIL import Image
 
 from repro import datasets
 from repro.cli import main
-from repro.features import deep
+from repro.features import networks
 from repro.parallel import workers
 
 
@@ -44,7 +44,7 @@ def folder(make_folder):
 @pytest.fixture
 def repro(monkeypatch, capsys, tmp_path):
     """Run the command as if the deep extra were absent. Returns stdout, or the error that ended it."""
-    monkeypatch.setattr(deep, "installed", lambda: False)
+    monkeypatch.setattr(networks, "installed", lambda: False)
     monkeypatch.setenv("PYTHONSAFEPATH", "")  # The command sets it, and this restores it.
     monkeypatch.chdir(tmp_path)
 

@@ -8,7 +8,7 @@ import pytest
 
 from repro import ReproError
 from repro.library import PhotoSearch, export, spot_check
-from repro.library.progress import recall_range
+from repro.library.progress import MISSED_WEIGHTS, recall_range
 from repro.library.results import Results
 
 
@@ -36,7 +36,17 @@ def test_the_range_by_hand():
     chances = np.r_[np.ones(40), np.full(10, 0.9), np.full(950, 0.04)]
     results = Results.of((np.arange(1000) < 40).astype(int), chances, chances, 0.5)
     asked = [True] * 30 + [False] * 27 + [True] * 3
-    assert recall_range(results, asked) == pytest.approx((48 / (48 + 38 + 3 + 0.98 + 1.5), 50 / 51))
+    terms = [1, np.log(1 + 38), np.log(1 + 49), np.log(1 + 3), np.log(1 + 60), 1 / 50]
+    most = np.exp(np.dot(terms, MISSED_WEIGHTS)) - 1
+    assert recall_range(results, asked) == pytest.approx((49 / (49 + most), 50 / 51))
+
+
+def test_a_larger_folder_of_the_same_kind_does_not_narrow_the_range():
+    def low_end(copies):
+        chances = np.repeat([1, 0.2, 0], np.array([600, 50, 5000]) * copies)
+        return recall_range(Results.of(0 * chances, chances, chances, 0.5), [True, False] * 24)[0]
+
+    assert low_end(30) == pytest.approx(low_end(1)) and low_end(1) < 600 / 610
 
 
 @pytest.mark.parametrize(("sampled", "hits"), [(1, 0), (5, 0), (5, 2), (8, 1), (12, 3), (5, 5)])

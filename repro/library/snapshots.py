@@ -1,0 +1,66 @@
+"""Keep the model of a large search in the cache, since fitting it again takes many seconds.
+
+A model goes on from whatever it shares with the answers, so an old snapshot is only slower, never wrong.
+"""
+
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from repro import storage
+from repro.features.extraction import Index
+from repro.feedback import Pool
+from repro.feedback.rankers.exact import posterior
+from repro.feedback.state import State
+from repro.fingerprint import fingerprint
+from repro.sources import code_version
+
+LEAST_ROWS = 20_000
+LABELS_BETWEEN = 256
+FILES_KEPT = 4  # Each has up to about 1 GB.
+
+
+def pool_of(index: Index) -> Pool:
+    """The matrix, with its kernel prepared."""
+    pool = Pool(index.matrix)
+    if file := _file(index):
+        if kernel := storage.load(file, outside=[pool.matrix]):
+            pool.manifold = kernel
+        else:
+            _save(file, pool.manifold, pool.matrix)
+    return pool
+
+
+def keep_up(index: Index, state: State) -> None:
+    """Start the state's model from its snapshot, if it has not started yet. Renew an outdated one."""
+    if len(state.evidence) < LABELS_BETWEEN:
+        return
+    first = [item if isinstance(item, int) else item.values for item in state.evidence.items[:16]]
+    if not (file := _file(index, first, state.prior and state.prior.values)):
+        return
+    kernel = state.pool.manifold
+
+    def restore() -> list[int]:
+        if posterior in state.memory or not (process := storage.load(file, outside=[kernel])):
+            return [0]
+        state.remember(posterior, state.prior, lambda: process)
+        pairs = zip(state.evidence.items, process.factor.evidence.items, strict=False)
+        return [sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))]
+
+    saved_labels = state.remember(keep_up, file, restore)
+    if len(state.evidence) - saved_labels[0] >= LABELS_BETWEEN:
+        _save(file, posterior(state), kernel)
+        saved_labels[0] = len(state.evidence)
+
+
+def _file(index: Index, *more: Any) -> Path | None:
+    if index.key is None or index.matrix.shape[0] < LEAST_ROWS:
+        return None
+    return storage.cache_dir() / "models" / f"{fingerprint((index.key, code_version(__name__).digest, more))}"
+
+
+def _save(file: Path, value: Any, outside: Any) -> None:
+    with suppress(OSError):  # A full disk must not stop a search that needs no snapshot.
+        storage.make_room(file.parent, FILES_KEPT)
+        storage.save(file, value, outside=[outside])
