@@ -2,8 +2,10 @@
 
 import pickle
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, partial
@@ -24,6 +26,9 @@ from repro.fingerprint import fingerprint
 T = TypeVar("T")
 
 CONNECT_SECONDS = 5
+
+# joblib takes Ctrl+C for a programmer's waste of results.
+warnings.filterwarnings("ignore", ".*adjusting the input task iterator", module="joblib")
 
 _default: tuple[int, str | None] = (-1, None)
 _workers: ContextVar[tuple[int, str | None]] = ContextVar("workers")
@@ -91,7 +96,16 @@ def parallel_map(
     (jobs, scheduler), shared = _workers.get(_default), dict(shared or {})
     jobs = 1 if len(tasks) == 1 else joblib.effective_n_jobs(jobs)
     calls: Any = (partial(function, **task) for task in tasks)
-    if scheduler or (jobs > 1 and not threads):
+    if threads and not scheduler:
+        # The limit is the whole process's, so one thread must not lift it while another works. Unlike
+        # joblib's threads, these are waited for after Ctrl+C: Python aborts if it ends while one is in torch.
+        with ThreadpoolController().limit(limits=1), ThreadPoolExecutor(jobs) as executor:
+            results = _in_order(
+                executor, (partial(_on_one_thread, call, **shared) for call in calls), 2 * jobs
+            )
+            yield from _watched((result for result, _ in results), len(tasks), description)
+        return
+    if scheduler or jobs > 1:
         try:
             by_value.dumps(
                 [function, *(value for task in tasks for value in task.values() if _is_code(value))]
@@ -104,7 +118,7 @@ def parallel_map(
             jobs, scheduler = 1, None
     # Binding the task keeps joblib from parking it on one Dask worker, where it would die with that worker.
     delayed = (joblib.delayed(partial(_on_one_thread, call))(**shared) for call in calls)
-    with _pool(jobs, scheduler, threads, list(shared.values())) as pool:
+    with _pool(jobs, scheduler, list(shared.values())) as pool:
         yield from _watched(pool(delayed), len(tasks), description)
 
 
@@ -123,23 +137,15 @@ def map_ahead(
     with TemporaryDirectory(prefix="repro-") as folder:
         pool = process_executor.ProcessPoolExecutor(jobs, env={"OMP_NUM_THREADS": "1"})
         # A pipe would carry the results at a fraction of a file's speed.
-        futures = (
-            pool.submit(_into_file, Path(folder, str(i)), function, task) for i, task in enumerate(tasks)
-        )
-        waiting = deque(islice(futures, most + 2 * jobs))
-
-        def next_result() -> T:
-            file = waiting.popleft().result()
-            waiting.extend(islice(futures, 1))
-            result = pickle.loads(file.read_bytes())
-            file.unlink()
-            return result
-
+        calls = (partial(_into_file, Path(folder, str(i)), function, task) for i, task in enumerate(tasks))
         try:
             group: list[T] = []
-            for result in _watched((next_result() for _ in tasks), len(tasks), description):
-                group.append(result)
-                if len(group) == most or not (waiting and waiting[0].done()):
+            for file, next_is_ready in _watched(
+                _in_order(pool, calls, most + 2 * jobs), len(tasks), description
+            ):
+                group.append(pickle.loads(file.read_bytes()))
+                file.unlink()
+                if len(group) == most or not next_is_ready:
                     yield group
                     group = []
         finally:
@@ -177,6 +183,16 @@ def cached_map(
     next(fresh, None)  # Lets the pool and its progress bar finish.
 
 
+def _in_order(executor: Executor, calls: Iterator[Callable[[], T]], ahead: int) -> Iterator[tuple[T, bool]]:
+    """Each call's result, and whether the next is ready. Only so many are `ahead` of the reader."""
+    futures = map(executor.submit, calls)
+    waiting: deque[Future] = deque(islice(futures, ahead))
+    while waiting:
+        result = waiting.popleft().result()
+        waiting.extend(islice(futures, 1))
+        yield result, bool(waiting) and waiting[0].done()
+
+
 def _watched(results: Iterator[T], count: int, description: str | None) -> Iterator[T]:
     try:
         yield from tqdm(results, description, count, disable=description is None, delay=2)
@@ -202,15 +218,12 @@ def _checked(jobs: int, scheduler: str | None) -> tuple[int, str | None]:
 
 
 @contextmanager
-def _pool(jobs: int, scheduler: str | None, threads: bool, shared: list[Any]) -> Iterator[joblib.Parallel]:
+def _pool(jobs: int, scheduler: str | None, shared: list[Any]) -> Iterator[joblib.Parallel]:
     if scheduler is not None:
         with connect(scheduler) as client:
             with joblib.parallel_config("dask", client=client, scatter=shared):
                 pool = joblib.Parallel(-1, return_as="generator")
             yield pool
-    elif threads:  # The limit is the whole process's, so one thread must not lift it while another works.
-        with ThreadpoolController().limit(limits=1):
-            yield joblib.Parallel(jobs, "threading", return_as="generator")
     else:
         yield joblib.Parallel(jobs, return_as="generator")
 

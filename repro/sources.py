@@ -25,6 +25,7 @@ _PLUMBING = {
         "compiled",
         "database",
         "errors",
+        "features.devices",
         "fingerprint",
         "parallel",
         "sources",

@@ -1,23 +1,32 @@
 """Where the networks run, and in which number format."""
 
 import os
+import re
 import shutil
 import sys
 from functools import cache
 
-from repro.errors import look_up
+from repro.errors import ReproError, look_up
 
 PRECISIONS = {
     "float32": "the weights as they were published",
     "bfloat16": "16-bit numbers, for a recent GPU",
     "int8": "8-bit whole numbers in the large products, for an x86 processor",
-    "int8_merged": "also, DINOv2 merges a third of the patches, for a processor that is slow at int8",
+    "int8_merged": "also, DINOv2 merges a third of the patches, for a processor without VNNI",
 }
 
 
 def device() -> str:
     """The torch device that `REPRO_DEVICE` names, or else a GPU if there is one."""
-    return os.environ.get("REPRO_DEVICE") or _best_device()
+    name = os.environ.get("REPRO_DEVICE", "").strip().lower() or _best_device()
+    if not re.fullmatch(r"(cpu|cuda|mps|xpu)(:\d+)?", name):
+        raise ReproError(f"Unknown device {name!r}. Choose from: cpu, cuda, cuda:1 and so on, mps, xpu.")
+    return "cpu" if name.startswith("cpu") else name
+
+
+def takes_batches() -> bool:
+    """Whether the device is a GPU. A processor gains nothing from batches."""
+    return device() != "cpu"
 
 
 def checked_precision(precision: str | None = None) -> str:

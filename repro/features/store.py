@@ -37,6 +37,7 @@ class VectorStore:
         self.takes_any_size, weights = self.feature.stages is not None, None
         if self.feature.model:
             networks.require()
+            devices.device()  # A mistyped one must not pass just because all is in the cache.
             model = (
                 options.get("model")
                 or os.environ.get(f"REPRO_{self.name.partition('_')[0].upper()}")
@@ -57,8 +58,8 @@ class VectorStore:
         )
 
     def batched(self) -> Batched | None:
-        """`compute` in two stages, if it runs on a GPU. A processor gains nothing from batches."""
-        if self.feature.stages is None or devices.device() == "cpu":
+        """`compute` in two stages, if it runs on a GPU."""
+        if self.feature.stages is None or not devices.takes_batches():
             return None
         stages = self.feature.stages(**self.options)
         return Batched(stages.prepare, lambda prepared: [*map(self._row, stages.in_batches(prepared))])

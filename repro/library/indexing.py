@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tqdm.auto import tqdm
 
 from repro.datasets.folder import Folder, printable
-from repro.features import networks
+from repro.features import devices, networks
 from repro.features.store import VectorStore
 from repro.library.thumbnails import ThumbnailStore
 
@@ -52,6 +52,7 @@ def index_folder(folder: Folder, store: VectorStore, quietly: bool = False) -> N
     steps = index_steps(folder, store)
     if start := next(steps, None):
         what = f"{start.total:,} files of {printable(str(folder.root))} with the {store.name} features"
+        what += f", on {devices.device()} in {store.options['precision']}" if store.is_network else ""
         print(f"Indexing {what}.", file=sys.stderr)
         estimated = False
         with tqdm(total=start.total, unit=" files", smoothing=0.1, mininterval=0.5) as bar:

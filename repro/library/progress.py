@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import betaincinv
 
 from repro.library.results import Results
 
@@ -15,6 +16,7 @@ DRY_RUN = 96
 MISSED_WEIGHTS = (4.45, 0.73, -0.18, 0.10, -0.32, -1.12)
 """For `RangeTerms.values`. `clutter.ipynb` fits them on VOC 2007 trainval, and on harder variants of it."""
 
+CONFIDENCE = 0.96
 MOST_OVERESTIMATE = 30  # The model's count of missed pictures is taken to be at most so many times too high.
 _MOST_FOUND, _MOST_ASKED = 500, 240  # The fit has seen little beyond these.
 
@@ -56,8 +58,11 @@ class RangeTerms(NamedTuple):
 def recall_range(results: Results, asked: Sequence[bool], least_missed: float = 0) -> tuple[float, float]:
     """The range of the share of all relevant pictures that are confirmed or predicted."""
     terms = RangeTerms.of(results, asked)
-    most = max(terms.scale * math.expm1(terms.values @ MISSED_WEIGHTS), results.missed, least_missed)
-    most = min(most, len(results.below))
+    most, later = terms.scale * math.expm1(terms.values @ MISSED_WEIGHTS), asked[len(asked) // 2 :]
+    # The pictures below the cut-off are no likelier than the suggested ones. That tells where few are left.
+    if not all(later):
+        most = min(most, len(results.below) * betaincinv(sum(later) + 1, len(later) - sum(later), CONFIDENCE))
+    most = min(max(most, results.missed, least_missed), len(results.below))
     fewest = min(math.floor(results.missed / MOST_OVERESTIMATE), most)
     return _share(terms.found, most), _share(len(results.confirmed) + len(results.predicted), fewest)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +54,20 @@ def execute(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> None:
         }
         for file in map(_find, notebooks)
     }
+    if not plans:
+        return
+    from repro.reporting.kernel import own_kernel
+
     done: list[str] = []
-    for file, values in plans.items():
-        print(f"[{len(done) + 1}/{len(plans)}] {file.stem}", file=sys.stderr, flush=True)
-        _run(file, Path(given["out"], "notebooks", file.name), values, done)
-        done.append(file.stem)
+    with own_kernel() as shared:
+        for file, values in plans.items():
+            print(f"[{len(done) + 1}/{len(plans)}] {file.stem}", file=sys.stderr, flush=True)
+            # Starting Python and its workers takes longer than most of the demo's notebooks do.
+            shares = given.get("profile") == "demo" and file.parent == shipped("notebooks")
+            with nullcontext(shared) if shares else own_kernel() as kernel:
+                kernel.begin({DONE: "/".join(done)})
+                _run(file, Path(given["out"], "notebooks", file.name), values, kernel)
+            done.append(file.stem)
 
 
 def _find(notebook: str) -> Path:
@@ -69,11 +79,9 @@ def _find(notebook: str) -> Path:
     )
 
 
-def _run(source: Path, target: Path, parameters: dict[str, Any], done: list[str]) -> None:
+def _run(source: Path, target: Path, parameters: dict[str, Any], kernel: Any) -> None:
     import papermill
     from nbclient.exceptions import DeadKernelError
-
-    from repro.reporting.kernel import kernel_with
 
     if target.resolve() == source.resolve():
         raise ReproError(f"The run would overwrite {source}. Choose another --out.")
@@ -88,7 +96,7 @@ def _run(source: Path, target: Path, parameters: dict[str, Any], done: list[str]
             request_save_on_cell_execute=False,
             iopub_timeout=3600,  # The default of four seconds fails a run when the machine is busy or sleeps.
             stderr_file=sys.stderr,
-            kernel_manager_class=kernel_with({DONE: "/".join(done)}),
+            km=kernel,
         )
     except DeadKernelError:
         raise ReproError(f"The kernel of {source.name} was killed, perhaps for lack of memory.") from None

@@ -119,7 +119,6 @@ def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
         "predicted": len(results.predicted),
         "doubtful": len(photos.doubtful()),
         "wrong": round(results.wrong),
-        "missed": round(results.missed),
         "cue": photos.progress_at(results)._asdict() if photos.started else None,
         "canCheck": photos.started and photos.indexer.complete and bool(photos.grid),
         "checking": bool(photos.check.left),

@@ -124,13 +124,14 @@ def test_resizing_agrees_with_pillow(crops):
 
 @pytest.mark.parametrize("name", ["dinov2", "dinov2_regions"])
 def test_the_batched_path_of_a_gpu_gives_the_vectors_of_single_pictures(name, crops, tmp_path, monkeypatch):
-    """On a GPU if there is one. To torch, "cpu:0" is the processor; to us it is some other device."""
+    """On a GPU if there is one."""
     for number in range(7):
         picture = Image.fromarray(crops.image(80 * number)).resize([(400, 300), (200, 300)][number % 2])
         picture.save(tmp_path / f"{number}.png")
     (tmp_path / "broken.png").write_text("no picture")
     on_gpu = devices.device() != "cpu"
-    monkeypatch.setenv("REPRO_DEVICE", devices.device() if on_gpu else "cpu:0")
+    monkeypatch.setattr(devices, "takes_batches", lambda: True)
+    monkeypatch.setenv("REPRO_PRECISION", "bfloat16" if on_gpu else "float32")
     monkeypatch.setattr(reading, "BATCH", 4 if name == "dinov2" else 128)  # with workers, and without
     store, folder = VectorStore(name), Folder(tmp_path)
     assert store.batched() and max(folder.read(folder.pending(), [store, ThumbnailStore()])) == 8
@@ -198,6 +199,11 @@ def test_indexing_leaves_the_callers_warnings_and_threads_alone(crops, empty_cac
 def test_the_device_can_be_chosen(crops, monkeypatch):
     monkeypatch.setenv("REPRO_DEVICE", "abacus")
     with pytest.raises(ReproError, match="device 'abacus'"):
+        VectorStore("dinov2", precision="float32")
+    monkeypatch.setenv("REPRO_DEVICE", "CPU:0")
+    assert devices.device() == "cpu"
+    monkeypatch.setenv("REPRO_DEVICE", "cuda:99")
+    with pytest.raises(ReproError, match="Cannot use the device 'cuda:99'"):
         features.dinov2(crops.image(0))
     with pytest.raises(ReproError, match="int8 needs the device cpu"):
         features.dinov2(crops.image(0), precision="int8")

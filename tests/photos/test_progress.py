@@ -41,6 +41,14 @@ def test_the_range_by_hand():
     assert recall_range(results, asked) == pytest.approx((49 / (49 + most), 50 / 51))
 
 
+def test_the_last_few_pictures_hide_no_more_than_the_suggested_ones_held():
+    chances = np.r_[np.ones(18), np.zeros(37)]
+    low, _ = recall_range(Results.of(chances, chances, chances, 0.5), [True] * 18 + [False] * 102)
+    assert low == pytest.approx(
+        18 / (18 + 37 * (1 - 0.04 ** (1 / 60)))
+    )  # 60 noes in a row have the chance 0.04.
+
+
 def test_a_larger_folder_of_the_same_kind_does_not_narrow_the_range():
     def low_end(copies):
         chances = np.repeat([1, 0.2, 0], np.array([600, 50, 5000]) * copies)

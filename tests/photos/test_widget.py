@@ -179,7 +179,7 @@ def test_a_skipped_likely_picture_does_not_keep_the_search_going(make_folder):
     photos = PhotoSearch(make_folder(numbers=range(50)), features="color_texture")
     grass = [id_ for id_ in photos.gallery.row_of if photos.name_of(id_).startswith("grass")]
     photos.answer({grass[0]: "skip"} | dict.fromkeys(grass[1:], "relevant"))
-    for _ in range(6):
+    for _ in range(8):
         photos.answer_rest("irrelevant")
     assert len(photos.results().predicted) == 1 and photos.progress.text.startswith("You can stop")
 

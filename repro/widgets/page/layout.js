@@ -188,7 +188,7 @@ function paintFrame(parts, view) {
     parts.outlook,
     view.started && outlook
       ? `${outlook.confirmed.toLocaleString("en")} confirmed and ${outlook.predicted.toLocaleString("en")} predicted. ` +
-          `The model expects ${outlook.wrong} wrong above the cut-off and ${outlook.missed} missed below it.`
+          `The model expects ${outlook.wrong} of the predicted ones to be wrong.`
       : "",
   );
 
