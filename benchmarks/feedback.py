@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.harness import Row, Timing, case, measure
+from benchmarks.harness import Row, Timing, case, in_turns, measure
 from repro.evaluation import average_precision
 from repro.feedback import Pool, Search, gaussian_process
 
@@ -60,10 +60,9 @@ def feedback_round() -> Iterator[Row]:
     X, truth = clustered(10_000)
     pool = Pool(X)
     # Every timed round, ours or a peer's, is the one that takes the labels from 90 to 100.
-    searches = [Search(pool) for _ in range(REPEATS + 1)]
+    searches = [Search(pool) for _ in range(2 * REPEATS)]
     plays = [rounds_of(search, truth, 90) for search in searches]
-    ours = measure(lambda: plays.pop()(), REPEATS)
-    rows = list(searches[0].labels)
+    rows = [*searches[0].labels, *searches[0].suggest(10)]
     known = np.full(len(X), np.nan)
     known[rows] = truth[rows]
 
@@ -89,15 +88,16 @@ def feedback_round() -> Iterator[Row]:
             ),
         },
         "kernel model": {
-            "modAL, SVM margin": modal(SVC(probability=True)),
+            "scikit-learn's SVC, smallest margins": lambda: np.argpartition(
+                np.abs(SVC().fit(X[rows], truth[rows]).decision_function(X)), 10
+            ),
             "scikit-activeml, Parzen margin": activeml(ParzenWindowClassifier(classes=[0, 1])),
         },
     }
     with warnings.catch_warnings(action="ignore"):
         for kind, rivals in peers.items():
-            timings = {name: measure(work, REPEATS) for name, work in rivals.items()}
-            name = min(timings, key=lambda name: timings[name].seconds)
-            yield Row("A round, 10,000 x 384", ours, name, timings[name], f"the fastest with a {kind}")
+            work, note = "A round, 10,000 x 384", f"the fastest with a {kind}"
+            yield in_turns(work, lambda: plays.pop()(), rivals, 5, note, calls=REPEATS // 5)
 
 
 @case

@@ -60,10 +60,20 @@ def once(work: Callable[[], object]) -> Timing:
 
 
 def in_turns(
-    work: str, ours: Callable[[], object], peers: dict[str, Callable[[], object]], turns: int, note: str = ""
+    work: str,
+    ours: Callable[[], object],
+    peers: dict[str, Callable[[], object]],
+    turns: int,
+    note: str = "",
+    calls: int = 1,
 ) -> Row:
     """Us beside the fastest of the peers. They take turns, so that a busy machine slows all alike."""
-    seconds = [[once(each).seconds for each in (ours, *peers.values())] for _ in range(turns)]
+
+    def best_of(each: Callable[[], object]) -> float:
+        time.sleep(0.2)  # The threads of a BLAS spin for a while after their work.
+        return min(once(each).seconds for _ in range(calls))
+
+    seconds = [[best_of(each) for each in (ours, *peers.values())] for _ in range(turns)]
     our_best, *bests = (Timing(min(each)) for each in zip(*seconds, strict=True))
     name, best = min(zip(peers, bests, strict=True), key=lambda pair: pair[1].seconds)
     return Row(work, our_best, name, best, note)

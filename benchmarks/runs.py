@@ -32,14 +32,8 @@ def timed_run(profile: str, folder: Path) -> Timing:
     return Timing(time.perf_counter() - start, peak / 2**20)
 
 
-def cold_and_warm(profile: str, folder: Path) -> Iterator[Row]:
-    for cache in ("from an empty cache", "again"):
-        yield Row(f"The `{profile}` profile, {cache}", timed_run(profile, folder))
-
-
 @case
-def whole_runs() -> Iterator[Row]:
-    """Needs the real data."""
-    for profile in ("demo", "paper"):
-        with TemporaryDirectory() as folder:
-            yield from cold_and_warm(profile, Path(folder))
+def demo() -> Iterator[Row]:
+    with TemporaryDirectory() as folder:
+        for cache in ("from an empty cache", "again"):
+            yield Row(f"The `demo` profile, {cache}", timed_run("demo", Path(folder)))
