@@ -17,7 +17,7 @@ from skimage import data
 def scratch() -> Iterator[Path]:
     """An empty photo folder, with a cache and saved searches of its own."""
     with (
-        TemporaryDirectory() as root,
+        TemporaryDirectory(ignore_cleanup_errors=True) as root,
         redirect_stderr(io.StringIO()),
         patch.dict(os.environ, REPRO_CACHE=f"{root}/cache", REPRO_SEARCHES=f"{root}/searches"),
     ):

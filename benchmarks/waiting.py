@@ -49,7 +49,7 @@ def first_grid() -> Iterator[Row]:
         with _browser() as page:
             start = time.perf_counter()
             with _served(folder, page):
-                page.wait_for_function(FULL_GRID, timeout=120_000)
+                page.wait_for_function(FULL_GRID, timeout=40_000)
                 timing = Timing(time.perf_counter() - start)
     yield Row("`repro find` on a new folder of 20,000, until a full grid shows in a browser", timing)
 

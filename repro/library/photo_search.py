@@ -79,7 +79,8 @@ class PhotoSearch:
         self.lost: list[str] = []
         if self.gallery is None:
             return
-        if self._replay is None or self._replay.gallery is not self.gallery:
+        has_grown = self._replay is not None and self._replay.gallery is not self.gallery
+        if self._replay is None or has_grown:
             self._replay = Replay(self.gallery)
         self.lost = self._replay.add_saved(self.saved)
         self._search = self._replay.search(
@@ -92,6 +93,9 @@ class PhotoSearch:
         self.grid = [id_ for id_ in self.grid if id_ in self.gallery.row_of]
         if not self.grid:
             self.next_grid()
+        elif has_grown and len(self.grid) < (size := self.settings["grid"]):  # It was all that was indexed.
+            more = (id_ for id_ in self.gallery.ids_of(self._search.suggest(size)) if id_ not in self.grid)
+            self.grid = [*self.grid, *more][:size]
 
     @property
     def answers(self) -> dict[str, Judgment]:

@@ -10,6 +10,8 @@ from PIL import Image
 from repro import ReproError, Search
 from repro.feedback import SAMPLERS
 from repro.library import PhotoSearch, export, indexer
+from repro.library.gallery import Gallery
+from repro.library.indexer import Indexer
 from repro.library.indexing import Progress
 
 
@@ -239,3 +241,15 @@ def test_a_damaged_copy_costs_only_its_own_answer(photos, folder, make_folder, c
     photos.saved.copy_of(damaged).write_bytes(content)
     again = PhotoSearch(folder)
     assert again.lost == [damaged] and len(again.search.answers) == 2
+
+
+def test_a_grid_of_the_first_few_indexed_pictures_fills_up(folder, monkeypatch):
+    indexer = PhotoSearch(folder, features="color_texture").indexer
+    whole = indexer.gallery()
+    galleries = [Gallery.of(indexer.folder, indexer.store, whole.collection.ids[:5])]
+    monkeypatch.setattr(Indexer, "gallery", lambda _: galleries[-1])
+    photos = PhotoSearch(folder, features="color_texture")
+    first = list(photos.grid)
+    galleries.append(whole)
+    photos.refresh()
+    assert len(first) == 5 and photos.grid[:5] == first and len(set(photos.grid)) == 12
