@@ -5,6 +5,7 @@ A model goes on from whatever it shares with the answers, so an old snapshot is 
 
 from contextlib import suppress
 from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -41,17 +42,18 @@ def keep_up(index: Index, state: State) -> None:
         return
     kernel = state.pool.manifold
 
-    def restore() -> list[int]:
+    def restore() -> list[tuple]:
         if posterior in state.memory or not (process := storage.load(file, outside=[kernel])):
-            return [0]
+            return [()]
         state.remember(posterior, state.prior, lambda: process)
-        pairs = zip(state.evidence.items, process.factor.evidence.items, strict=False)
-        return [sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))]
+        return [process.factor.evidence.items]
 
-    saved_labels = state.remember(keep_up, file, restore)
-    if len(state.evidence) - saved_labels[0] >= LABELS_BETWEEN:
+    saved, items = state.remember(keep_up, file, restore), state.evidence.items
+    shared = sum(1 for _ in takewhile(bool, map(eq, items, saved[0])))
+    # It may also be ahead: after many undos, or if another search began with the same answers.
+    if max(len(items), len(saved[0])) - shared >= LABELS_BETWEEN:
         _save(file, posterior(state), kernel)
-        saved_labels[0] = len(state.evidence)
+        saved[0] = items
 
 
 def _file(index: Index, *more: Any) -> Path | None:

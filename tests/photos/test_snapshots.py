@@ -32,6 +32,15 @@ def test_a_search_reopens_from_its_snapshot_as_it_was(photos, monkeypatch):
     np.testing.assert_allclose(again.search.scores, photos.search.scores, atol=1e-6)
 
 
+def test_a_snapshot_that_is_far_ahead_is_renewed(photos):
+    while len(photos.answers) > 25:
+        photos.undo()
+    photos.answer_rest("irrelevant")
+    saved = [storage.load(file, [None]) for file in storage.cache_dir().glob("models/*")]
+    (process,) = (each for each in saved if isinstance(each, gaussian_process.GaussianProcess))
+    assert len(process.factor.evidence) < 48
+
+
 @pytest.mark.parametrize("damage", ["none", "cut", "zeros", "one bit"])
 def test_a_damaged_or_outdated_snapshot_changes_no_score(damage, photos, empty_cache, monkeypatch):
     for _ in range(4):
