@@ -146,7 +146,7 @@ def million() -> Iterator[Row]:
         pool, found, count = search.pool, average_precision(truth, search.scores), len(search.answers)
         del search, play
 
-    limit, gaussian_process.KEPT_CELLS = gaussian_process.KEPT_CELLS, 2**30
+    limit, gaussian_process.KEPT_CELLS = gaussian_process.KEPT_CELLS, 2**31
     loss = average_precision(truth, played(count, pool)[0].scores) - found
     gaussian_process.KEPT_CELLS = limit
     note = f"average precision at 1,000 labels {found:.4f}; settling loses {loss:+.4f}"

@@ -6,7 +6,6 @@ import os
 import pickle
 import struct
 import uuid
-import zlib
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
+from imagecodecs import deflate_crc32
 
 PACKAGE = Path(__file__).parent
 
@@ -106,5 +106,5 @@ def _checksum(content: memoryview) -> int:
     """It covers the length, so that a run of zeros is no sound part."""
     chunks = [content[start : start + _CHUNK] for start in range(0, len(content), _CHUNK)]
     with ThreadPoolExecutor() as threads:
-        sums = list((threads.map if len(chunks) > 1 else map)(zlib.crc32, chunks))
-    return zlib.crc32(repr((len(content), sums)).encode())
+        sums = list((threads.map if len(chunks) > 1 else map)(deflate_crc32, chunks))
+    return deflate_crc32(repr((len(content), sums)).encode())

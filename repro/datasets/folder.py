@@ -74,6 +74,7 @@ class Files(Sequence[Path]):
 class Folder:
     """The picture files below `root`, as found by one walk. Names are relative, with forward slashes."""
 
+    @_without_collecting()
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         if not self.root.is_dir():
@@ -105,12 +106,17 @@ class Folder:
         self._table.add((ascii(name), json.dumps([name, *record]).encode()) for name, record in lasting)
 
     def read(
-        self, names: list[str], stores: Sequence[Store], description: str | None = None
+        self,
+        names: list[str],
+        stores: Sequence[Store],
+        description: str | None = None,
+        first: Container[str] = (),
     ) -> Iterator[int]:
         """Read these files into the stores, and yield how many are done after each batch."""
         # In random order, the part done so far is a fair sample of the folder, and of the time it takes.
         # Unseeded, so that two processes on one folder share the work. No result depends on the order.
         names, done = random.Random().sample(names, len(names)), 0
+        names.sort(key=lambda name: name not in first)
         for batch in read_pictures([(self.root / name, None) for name in names], stores, description):
             records = dict(zip(names[done : done + len(batch)], batch, strict=True))
             for name, record in records.items():
@@ -233,9 +239,11 @@ def load_folder(root: Path) -> Collection:
     return folder.collection(folder.pictures())
 
 
+@_without_collecting()
 def shortest_names(copies: dict[str, list[str]]) -> dict[str, str]:
     """From `Folder.copies` to `Folder.pictures`."""
-    return dict(sorted((min(names, key=len), id_) for id_, names in copies.items()))
+    pictures = {min(names, key=len) if len(names) > 1 else names[0]: id_ for id_, names in copies.items()}
+    return {name: pictures[name] for name in sorted(pictures)}
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,7 @@
 """The inner loops of a round of feedback, compiled. In NumPy a round at a million rows takes 0.4 s."""
 
 import numpy as np
-from numba import float32, uint64
+from numba import float32, int32, uint64
 
 from repro.compiled import compiled
 
@@ -69,16 +69,25 @@ def _sixteenth_power(x: float) -> float:
     return (fourth * fourth) * (fourth * fourth)
 
 
-@compiled(fastmath=True)
+@compiled()
 def best_products(weights: np.ndarray, stored: np.ndarray, offset: int, count: int) -> np.ndarray:
-    """For each row: the greatest product with any of the `count` vectors that it holds from `offset` on."""
-    found = np.empty(len(stored), np.float32)
-    for i in range(len(stored)):
-        for number in range(count):
-            vector, total = stored[i, offset + number * len(weights) :], float32(0)
+    """For each row: the greatest product with any of the `count` vectors that it holds from `offset` on.
+
+    All are whole numbers. The time goes into fetching the rows, so four runs of them are read at once.
+    """
+    found, last = np.full(len(stored), -(2**31), np.int32), len(stored) - 1
+    quarter = -(-len(stored) // 4)
+    for i in range(quarter):
+        k, m, n = min(i + quarter, last), min(i + 2 * quarter, last), min(i + 3 * quarter, last)
+        for start in range(offset, offset + count * len(weights), len(weights)):
+            p, q, r, s = stored[i, start:], stored[k, start:], stored[m, start:], stored[n, start:]
+            wp = wq = wr = ws = int32(0)
             for c in range(len(weights)):
-                total += weights[c] * float32(vector[c])
-            found[i] = max(found[i], total) if number else total
+                w = int32(weights[c])
+                wp, wq = int32(wp + w * int32(p[c])), int32(wq + w * int32(q[c]))
+                wr, ws = int32(wr + w * int32(r[c])), int32(ws + w * int32(s[c]))
+            for row, product in ((i, wp), (k, wq), (m, wr), (n, ws)):
+                found[row] = max(found[row], product)
     return found
 
 

@@ -56,10 +56,9 @@ class LabelFactor:
     def extend(self, evidence: Evidence, residuals: np.ndarray) -> None:
         """Add the further labels of `evidence`, given each one's y - prior mean."""
         if len(evidence) > len(self.room):
-            self.room = np.pad(self.L, (0, len(evidence) - len(self.evidence) + 64))
-            self._inverse = np.pad(
-                self._inverse, (0, max(0, min(len(self.room), CHECKED_LABELS) - len(self._inverse)))
-            )
+            self.room = _enlarged(self.L, len(evidence) + int(np.clip(len(evidence) // 4, _PANEL, 512)))
+            if len(self._inverse) < CHECKED_LABELS:
+                self._inverse = _enlarged(self._inverse, min(len(self.room), CHECKED_LABELS))
         for start in range(0, len(residuals), _PANEL):
             done = len(self.evidence)
             longer = evidence[: done + _PANEL] if done + _PANEL < len(evidence) else evidence
@@ -121,3 +120,10 @@ class LabelFactor:
         residuals = self.standardized_residuals[: len(signs)] + inverse @ corrections
         precisions = np.einsum("ij,ij->j", inverse, inverse)
         return signs + corrections - residuals @ inverse / precisions, precisions**-0.5
+
+
+def _enlarged(square: np.ndarray, side: int) -> np.ndarray:
+    """Unlike `np.pad`, it does not write the zeros, which then cost neither time nor memory."""
+    larger = np.zeros((side, side))
+    larger[: len(square), : len(square)] = square
+    return larger

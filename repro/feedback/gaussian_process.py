@@ -12,6 +12,7 @@ from repro.feedback.evidence import Change, Evidence, Example
 from repro.feedback.parts import in_parts
 
 KEPT_CELLS = 2**27
+LABELS_OF_A_LARGE_POOL = 256
 SURPRISE = 1.4  # An error this large means that the model was confidently on the other side.
 MOVED = 0.4  # A settled row that a surprise moves this far takes part in the update again.
 _WAKE_STEP = 8192  # rows at a time
@@ -38,7 +39,7 @@ class GaussianProcess:
     sqrt(v_j + noise), gives m += s u and v -= u^2. Each u is kept, so a label costs one kernel column and
     an undo costs none. A changed answer alters no u, and so costs none either.
 
-    When the kept columns would pass `KEPT_CELLS` numbers, the half of the rows that is surest of its side
+    When the kept columns would pass their room, the half of the rows that is surest of its side
     *settles*: it keeps its values and leaves the update. The `active` rows stay exact. A label that
     contradicts the model *wakes* the settled rows near it, which are brought up to date.
     """
@@ -52,6 +53,8 @@ class GaussianProcess:
         if prior_shift is not None:
             self._prior += prior_shift
         self._store = np.empty(0, kernel.dtype)
+        # Each round reads all of the store, so only a pool that needs the whole room gets more than half.
+        self._room = min(max(LABELS_OF_A_LARGE_POOL * len(kernel), KEPT_CELLS // 2), KEPT_CELLS)
         self._restart()
 
     def given(self, evidence: Evidence, changes: tuple[Change, ...] = ()) -> "GaussianProcess":
@@ -107,9 +110,9 @@ class GaussianProcess:
         priors = [self._prior_mean if isinstance(i, Example) else self._prior[i] for i in new.items]
         self.factor.extend(evidence, new.signs - np.array(priors, float))
         while self._done < len(evidence):
-            if self._done >= KEPT_CELLS // len(self.active):
+            if self._done >= self._room // len(self.active):
                 self._settle()
-            stop = min(len(evidence), KEPT_CELLS // len(self.active))
+            stop = min(len(evidence), self._room // len(self.active))
             surprise = self._first_surprise(stop)
             until = stop if surprise is None else surprise + 1
             self._advance(until, self._ready if until <= self._ready else min(until + _AHEAD, stop))
@@ -185,7 +188,7 @@ class GaussianProcess:
         if ready * len(self.active) > len(self._store):
             kept, size = self._columns(self._ready).ravel(), max(256, 2 * ready) * len(self.active)
             # Pages cost memory only once written, so a large store goes straight to its limit.
-            self._store = np.empty(KEPT_CELLS if size > KEPT_CELLS // 4 else size, kept.dtype)
+            self._store = np.empty(self._room if size > self._room // 4 else size, kept.dtype)
             self._store[: len(kept)] = kept
         columns, items = self._columns(ready), self.factor.evidence.items[self._ready : ready]
 

@@ -48,10 +48,11 @@ class RegionModel(NamedTuple):
         """One for each picture."""
         records, found = np.ascontiguousarray(records), np.empty(len(records), np.float32)
         stored, count = records.view(np.int8).reshape(len(records), -1), records["regions"].shape[1]
-        weights, offset = (self.weights / UNIT).astype(np.float32), records.dtype["whole"].itemsize
+        step = float(np.abs(self.weights).max()) / (2**15 - 1) or 1.0
+        weights, offset = np.rint(self.weights / step).astype(np.int16), records.dtype["whole"].itemsize
 
         def score(part: slice) -> None:
-            found[part] = best_products(weights, stored[part], offset, count)
+            found[part] = best_products(weights, stored[part], offset, count) * (step / UNIT)
 
         in_parts(score, len(records), count)
         return found - 1

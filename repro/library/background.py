@@ -17,12 +17,12 @@ from repro.library.indexing import Progress, index_steps
 class BackgroundIndexing:
     """Starts at once. If this process dies, the other ends at its next report, which nobody reads."""
 
-    def __init__(self, root: Path, features: str, total: int) -> None:
+    def __init__(self, root: Path, features: str, total: int, first: list[str]) -> None:
         self.progress = Progress(0, total)
         self.notes: list[str] | None = None
         self.error: str | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-c", f"import {__name__} as job; job.main()", root, features],
+            [sys.executable, "-c", f"import {__name__} as job; job.main()", root, features, *first],
             env=os.environ | {"PYTHONSAFEPATH": "1"},  # Neither it nor its workers import from this folder.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -56,13 +56,13 @@ class BackgroundIndexing:
 
 
 def main() -> None:
-    """The other process: `ROOT FEATURES`, with a line of JSON per report."""
+    """The other process: `ROOT FEATURES [FIRST FILE]...`, with a line of JSON per report."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # An orderly exit also ends the workers.
     if hasattr(os, "nice"):
         os.nice(10)
     try:
         folder = Folder(Path(sys.argv[1]))
-        for progress in index_steps(folder, VectorStore(sys.argv[2])):
+        for progress in index_steps(folder, VectorStore(sys.argv[2]), set(sys.argv[3:])):
             print("progress", json.dumps(progress), flush=True)
         print("notes", json.dumps(folder.notes()), flush=True)
         folder.check()

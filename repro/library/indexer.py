@@ -1,5 +1,6 @@
 """A folder that is being indexed, and the gallery of what is ready."""
 
+import random
 from pathlib import Path
 
 from repro.datasets.folder import Folder
@@ -7,7 +8,10 @@ from repro.features.store import VectorStore
 from repro.library.background import BackgroundIndexing
 from repro.library.gallery import Gallery, open_folder
 from repro.library.indexing import default_features, index_folder
+from repro.library.thumbnails import ThumbnailStore
+from repro.parallel import workers
 
+FIRST_PICTURES = 12
 GROWTH = 1.5
 """A gallery is rebuilt once it would be this much larger, which keeps all rebuilds linear in the folder."""
 
@@ -20,18 +24,28 @@ def indexed(root: Path, features: str | None = None) -> Gallery:
 
 
 class Indexer:
-    """Indexes the folder at once, or in the background if `wait` is False."""
+    """Indexes the folder at once, or in the background if `wait` is False.
+
+    Loading a network takes seconds, and downloading it longer. So while a folder has no vectors, `first`
+    names a few random pictures by id, which the user can already answer. They are indexed first.
+    """
 
     def __init__(self, place: str, store: VectorStore, wait: bool) -> None:
         self.place, self.folder, self.store = place, open_folder(place), store
         self.job: BackgroundIndexing | None = None
+        self._first_files: list[str] = []
         if wait:
             index_folder(self.folder, store)
-        elif pending := self.folder.pending(store.table.keys()):
-            self.job = BackgroundIndexing(self.folder.root, store.name, len(pending))
+        elif pending := self.folder.pending(ready := store.table.keys()):
+            if not any(record.id in ready for record in self.folder.records.values()):
+                self._first_files = random.Random().sample(pending, min(FIRST_PICTURES, len(pending)))
+            self.job = BackgroundIndexing(self.folder.root, store.name, len(pending), self._first_files)
         else:
             self.folder.check()
-        self._gallery = self._ready_part(whole=self.job is None)
+        with workers(1):
+            list(self.folder.read(self._first_files, [ThumbnailStore()]))
+        self.first = {id_: name for name in self._first_files if (id_ := self.folder.records[name].id)}
+        self._gallery = None if self._first_files else self._ready_part(whole=self.job is None)
         self._notes = self.folder.notes()
         self._taken = 0
         self.complete = self.job is None
@@ -40,7 +54,8 @@ class Indexer:
         """The pictures that are ready: the same object until there are enough new ones."""
         if self.job and not self.complete:
             finished, done = not self.job.running, self.job.progress.done
-            if finished or done - self._taken > (GROWTH - 1) * len(self._gallery or ()):
+            has_grown = done - self._taken > (GROWTH - 1) * len(self._gallery or ())
+            if finished or (has_grown and done >= len(self._first_files)):
                 self.folder.refresh()
                 self._gallery = self._ready_part(whole=finished and not self.job.error)
                 self._notes = self.job.notes or self.folder.notes()

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tqdm.auto import tqdm
@@ -28,19 +28,19 @@ def default_features() -> str:
     return "dinov2_regions" if networks.installed() else "classic"
 
 
-def index_steps(folder: Folder, store: VectorStore) -> Iterator[Progress]:
+def index_steps(folder: Folder, store: VectorStore, first: Container[str] = ()) -> Iterator[Progress]:
     """Index what is new in the folder. All that was done before each yield survives a kill."""
     names = folder.pending(store.table.keys())
     if not names:
         return
     yield Progress(0, len(names))
-    first = None
-    for done in folder.read(names, [store, ThumbnailStore()]):
+    start = None
+    for done in folder.read(names, [store, ThumbnailStore()], first=first):
         # The clock starts with the first result, to leave out starting the workers and loading a model.
-        first = first or (time.monotonic(), done)
-        elapsed, left = time.monotonic() - first[0], None
+        start = start or (time.monotonic(), done)
+        elapsed, left = time.monotonic() - start[0], None
         if elapsed > _SECONDS_TO_ESTIMATE and done < len(names):
-            left = duration(elapsed * (len(names) - done) / (done - first[1]))
+            left = duration(elapsed * (len(names) - done) / (done - start[1]))
         yield Progress(done, len(names), left)
 
 

@@ -14,6 +14,7 @@ from PIL import Image
 
 from repro.datasets.reading import READ_SIDE
 from repro.errors import ReproError
+from repro.features.region_records import RegionRecords
 from repro.feedback import Search
 from repro.feedback.regions import checked_point
 from repro.images import UnreadableImage, load_image
@@ -78,6 +79,8 @@ class PhotoSearch:
         self.settings = in_force(self.saved.settings)
         self.lost: list[str] = []
         if self.gallery is None:
+            if not self.grid or not self.indexer.first.keys() >= set(self.grid):
+                self.next_grid()
             return
         has_grown = self._replay is not None and self._replay.gallery is not self.gallery
         if self._replay is None or has_grown:
@@ -110,7 +113,7 @@ class PhotoSearch:
     @property
     def has_regions(self) -> bool:
         """Whether these features can use a point."""
-        return self.gallery is not None and self.gallery.pool.records is not None
+        return self.indexer.store.feature.scaling is RegionRecords
 
     @property
     def started(self) -> bool:
@@ -131,9 +134,8 @@ class PhotoSearch:
         points = {id_: checked_point(point) for id_, point in (points or {}).items()}
         if any(answers.get(id_) != "relevant" for id_ in points):
             raise ReproError("A point says where the thing is, so only a relevant picture can have one.")
-        gallery = self._ready()
         self._read_log()
-        if unknown := [id_ for id_ in answers if id_ not in gallery.row_of and id_ not in self.saved.names]:
+        if unknown := [id_ for id_ in answers if not self._name_here(id_) and id_ not in self.saved.names]:
             raise ReproError(f"There is no picture with the id {unknown[0]}.")
         self.saved.check(answers)
         labelled = [id_ for id_, answer in answers.items() if answer != "skip"]
@@ -210,8 +212,10 @@ class PhotoSearch:
 
     def next_grid(self) -> None:
         """Ask about new pictures."""
-        if self.gallery is not None:
-            size = self.settings["grid"]
+        size = self.settings["grid"]
+        if self.gallery is None:
+            self.grid = [id_ for id_ in self.indexer.first if id_ not in self.answers][:size]
+        else:
             self.grid = self.check.left[:size] or self.gallery.ids_of(self.search.suggest(size))
 
     def doubtful(self) -> list[str]:
@@ -262,15 +266,11 @@ class PhotoSearch:
 
     def name_of(self, id_: str) -> str:
         """The picture's path below the folder or, if it is not there, the name that it last had."""
-        if self.gallery and id_ in self.gallery.row_of:
-            return self.gallery.names[self.gallery.row_of[id_]]
-        return self.saved.names.get(id_, "")
+        return self._name_here(id_) or self.saved.names.get(id_, "")
 
     def file_of(self, id_: str) -> Path | None:
         """The file that held the picture when the folder was read."""
-        if self.gallery and id_ in self.gallery.row_of:
-            return self.gallery.path(self.gallery.row_of[id_])
-        return None
+        return self.indexer.folder.root / name if (name := self._name_here(id_)) else None
 
     def thumbnails(self, ids: list[str]) -> dict[str, bytes]:
         """A small JPEG of each picture that can still be had."""
@@ -288,6 +288,11 @@ class PhotoSearch:
         if self.gallery is None:
             raise ReproError("No picture is indexed yet.")
         return self.gallery
+
+    def _name_here(self, id_: str) -> str | None:
+        if self.gallery is None:
+            return self.indexer.first.get(id_)
+        return self.gallery.names[self.gallery.row_of[id_]] if id_ in self.gallery.row_of else None
 
     def _read_log(self) -> None:
         if self.saved.read().exists and not self._name_is_ours:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +22,17 @@ from repro.library.snapshots import keep_up
 History = Sequence[tuple[str, Judgment]]
 """Pictures with their answers, in order."""
 
+_Told = tuple[str, Judgment, Point | None]
+
 
 class Replay:
     """One gallery's `Search`. A picture that is not in the gallery counts as an example from outside."""
 
     def __init__(self, gallery: Gallery) -> None:
         self.gallery = gallery
-        self._searches: dict[tuple[str, str], Search] = {}
+        self._searches: dict[tuple[str, str, str], Search] = {}
+        self._told: list[_Told] = []
         self._outside: dict[str, Any] = {}
-        self._priors: dict[str, np.ndarray] = {}
 
     def add_file(self, file: str | os.PathLike[str]) -> str:
         """Make any picture file known, and return its id."""
@@ -81,28 +85,37 @@ class Replay:
         goal: str = "teach",
     ) -> Search:
         """The search after exactly these answers. It recomputes only what differs from the last call."""
-        if (sampler, goal) not in self._searches:
-            self._searches = {(sampler, goal): Search(self.gallery.pool, sampler=sampler, goal=goal)}
-        search = self._searches[sampler, goal]
-        search.undo(len(search.answers) + 1)  # The one more is the prior.
-        if words:
-            if words not in self._priors:
-                self._priors = {words: self.gallery.index.similarity(words)}
-            search.add_prior(self._priors[words])
-        last = dict(answers)
-        for id_, answer in answers:
-            row = self.gallery.row_of.get(id_)
-            if row is not None and answer == "skip":
+        if (search := self._searches.get((sampler, goal, words))) is None:
+            search = Search(self.gallery.pool, sampler=sampler, goal=goal)
+            if words:
+                search.add_prior(self.gallery.index.similarity(words))
+            self._searches, self._told = {(sampler, goal, words): search}, []
+        wanted = self._usable(answers, points)
+        shared = sum(takewhile(bool, map(eq, wanted, self._told)))
+        if extra := len(search.answers) - shared:
+            search.undo(extra)
+        del self._told[shared:]
+        for id_, answer, point in wanted[shared:]:
+            if (row := self.gallery.row_of.get(id_)) is None:
+                search.add_example(self._outside[id_], answer == "relevant", point)
+            elif answer == "skip":
                 search.skip(row)
-            elif row is not None:
-                search.label(row, answer == "relevant", points.get(id_) if answer == "relevant" else None)
-            elif id_ in self._outside and (final := last.pop(id_, "skip")) != "skip":
-                point = points.get(id_) if final == "relevant" else None
-                search.add_example(
-                    self._outside[id_], final == "relevant", point
-                )  # Once, since it has no row.
+            else:
+                search.label(row, answer == "relevant", point)
+            self._told.append((id_, answer, point))
         keep_up(self.gallery.index, search.state)
         return search
+
+    def _usable(self, answers: History, points: Mapping[str, Point]) -> list[_Told]:
+        """A picture from outside has no row on which to change an answer, so it comes once, with its last."""
+        last, usable = dict(answers), []
+        for id_, answer in answers:
+            if id_ not in self.gallery.row_of and (
+                id_ not in self._outside or (answer := last.pop(id_, "skip")) == "skip"
+            ):
+                continue
+            usable.append((id_, answer, points.get(id_) if answer == "relevant" else None))
+        return usable
 
 
 def lost_note(lost: list[str]) -> str:

@@ -4,6 +4,7 @@ A model goes on from whatever it shares with the answers, so an old snapshot is 
 """
 
 from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from repro import storage
 from repro.features.extraction import Index
 from repro.feedback import Pool
+from repro.feedback.evidence import Item
 from repro.feedback.rankers.exact import posterior
 from repro.feedback.state import State
 from repro.fingerprint import fingerprint
@@ -19,7 +21,7 @@ from repro.sources import code_version
 
 LEAST_ROWS = 20_000
 LABELS_BETWEEN = 256
-FILES_KEPT = 4  # Each has up to about 1 GB.
+FILES_KEPT = 4  # At 100,000 pictures, each has up to about 400 MB.
 
 
 def pool_of(index: Index) -> Pool:
@@ -42,24 +44,30 @@ def keep_up(index: Index, state: State) -> None:
         return
     kernel = state.pool.manifold
 
-    def restore() -> list[tuple]:
+    def restore() -> list[Item]:
+        """Returns the items that the snapshot has seen."""
         if posterior in state.memory or not (process := storage.load(file, outside=[kernel])):
-            return [()]
+            return []
         state.remember(posterior, state.prior, lambda: process)
-        return [process.factor.evidence.items]
+        return list(process.factor.evidence.items)
 
     saved, items = state.remember(keep_up, file, restore), state.evidence.items
-    shared = sum(1 for _ in takewhile(bool, map(eq, items, saved[0])))
+    shared = sum(takewhile(bool, map(eq, items, saved)))
     # It may also be ahead: after many undos, or if another search began with the same answers.
-    if max(len(items), len(saved[0])) - shared >= LABELS_BETWEEN:
+    if max(len(items), len(saved)) - shared >= LABELS_BETWEEN:
         _save(file, posterior(state), kernel)
-        saved[0] = items
+        saved[:] = items
 
 
 def _file(index: Index, *more: Any) -> Path | None:
     if index.key is None or index.matrix.shape[0] < LEAST_ROWS:
         return None
-    return storage.cache_dir() / "models" / f"{fingerprint((index.key, code_version(__name__).digest, more))}"
+    return storage.cache_dir() / "models" / f"{fingerprint((index.key, _code_digest(), more))}"
+
+
+@cache
+def _code_digest() -> str:
+    return code_version(__name__).digest
 
 
 def _save(file: Path, value: Any, outside: Any) -> None:

@@ -43,11 +43,12 @@ def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
         "takesPoints": photos.has_regions,
         "canUndo": photos.can_undo,
         "counts": {answer: answers.count(answer) for answer in ("relevant", "irrelevant", "skip")},
-        "grid": [],
         "listing": {**listing, "tiles": [], "pages": 1},
         "outlook": None,
     }
-    if photos.gallery is not None:
+    if photos.gallery is None:
+        shown["grid"] = _tiles(photos, None, photos.grid, outlined=False)
+    else:
         results = photos.results()
         # A spot check must be answered without the model's hints.
         shown["grid"] = _tiles(photos, results, photos.grid, outlined=not photos.check.left)
@@ -83,13 +84,13 @@ def _listing(photos: PhotoSearch, results: Results, tab: str, page: int, filter:
 
 def _tiles(
     photos: PhotoSearch,
-    results: Results,
+    results: Results | None,
     ids: list[str],
     outlined: bool = True,
     names: dict[str, str] | None = None,
 ) -> list[dict[str, Any]]:
-    assert photos.gallery is not None
-    rows = {id_: photos.gallery.row_of[id_] for id_ in ids if id_ in photos.gallery.row_of}
+    row_of = photos.gallery.row_of if photos.gallery else {}
+    rows = {id_: row_of[id_] for id_ in ids if id_ in row_of}
     maps = photos.search.matching_regions(rows.values()) if outlined else None
     matches = {} if maps is None else dict(zip(rows, maps.astype(int).tolist(), strict=True))
     points = photos.saved.points() if photos.has_regions else {}
@@ -100,15 +101,17 @@ def _tiles(
     ]
 
 
-def _tile(photos: PhotoSearch, results: Results, id_: str, name: str | None = None) -> dict[str, Any]:
+def _tile(photos: PhotoSearch, results: Results | None, id_: str, name: str | None = None) -> dict[str, Any]:
     row = photos.gallery.row_of.get(id_) if photos.gallery else None
     return {
         "id": id_,
         "name": printable(name or photos.name_of(id_)),
         "files": len(photos.gallery.files.get(id_, ())) if photos.gallery else 0,
         "answer": photos.answers.get(id_),
-        "outside": row is None and photos.indexer.complete,
-        "probability": float(results.probabilities[row]) if row is not None and photos.started else None,
+        "outside": photos.file_of(id_) is None and photos.indexer.complete,
+        "probability": float(results.probabilities[row])
+        if results and row is not None and photos.started
+        else None,
     }
 
 

@@ -53,6 +53,19 @@ def test_the_model_is_ridge_regression_and_a_picture_scores_as_its_best_region(X
     np.testing.assert_allclose(model.scores(X), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("count", [1, 2, 3, 5, 11])
+def test_any_number_of_pictures_score_as_in_numpy(count, X):
+    weights = np.random.default_rng(count).normal(size=64).astype("f")
+    expected = (regions.region_vectors(X[:count]) @ weights).max(axis=1) - 1
+    np.testing.assert_allclose(regions.RegionModel(weights, None).scores(X[:count]), expected, atol=3e-4)
+
+
+def test_a_yes_that_only_its_region_explains_is_not_offered_as_a_slip(X, photos):
+    (search, truth), blurred = taught(X, photos), Search(X["whole"])
+    blurred.label_many(search.labels, search.labels.values())
+    assert any(truth[blurred.doubtful(99)]) and not any(truth[search.doubtful(99)])
+
+
 def test_a_first_point_decides_which_region_is_meant_and_can_be_moved_and_undone(X):
     search = Search(X)
     for x, y in [(0.1, 0.9), (1, 0)]:

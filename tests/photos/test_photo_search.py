@@ -8,8 +8,11 @@ import pytest
 from PIL import Image
 
 from repro import ReproError, Search
+from repro.datasets import reading
+from repro.datasets.folder import Folder
+from repro.features.store import VectorStore
 from repro.feedback import SAMPLERS
-from repro.library import PhotoSearch, export, indexer
+from repro.library import PhotoSearch, export, indexer, indexing
 from repro.library.gallery import Gallery
 from repro.library.indexer import Indexer
 from repro.library.indexing import Progress
@@ -152,6 +155,27 @@ def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatc
     photos.refresh()
     assert len(photos.gallery) == 36 and photos.grid == grid
     assert [photos.gallery.names[row] for row in photos.search.labels] == ["rocket/03.jpg"]
+
+
+def test_the_first_pictures_take_answers_before_any_has_a_vector(folder, empty_cache, monkeypatch):
+    class Job:
+        running, notes, error, progress = True, None, None, Progress(0, 36)
+
+        def __init__(self, root, features, total, first):
+            Job.steps = indexing.index_steps(Folder(root), VectorStore(features), first)
+
+    monkeypatch.setattr(indexer, "BackgroundIndexing", Job)
+    monkeypatch.setattr(reading, "BATCH", 6)
+    photos = PhotoSearch(folder, features="histogram", wait=False)
+    grid = list(photos.grid)
+    assert photos.gallery is None and len(photos.thumbnails(grid)) == len(grid) == 12
+    photos.answer({grid[3]: "relevant"})
+    assert photos.saved.copy_of(grid[3]) and (folder / photos.saved.names[grid[3]]).is_file()
+    for done in (0, 6, 12):
+        Job.progress = next(Job.steps)
+        photos.refresh()
+        assert (Job.progress.done, photos.grid, photos.gallery is None) == (done, grid, done < 12)
+    assert photos.gallery.ids_of(photos.search.labels) == [grid[3]]
 
 
 def test_background_indexing_reports_its_failure(tmp_path):

@@ -161,12 +161,12 @@ function paintFrame(parts, view) {
     if (indexing.done) parts.progress.value = indexing.done / indexing.total;
     const left = indexing.left ? `, about ${indexing.left} to go` : "";
     const done = `${indexing.done.toLocaleString("en")} of ${plural(indexing.total, "file")}`;
-    setText(parts.progressText, `Indexing: ${done}${left}.${view.pictures ? " You can start now." : ""}`);
+    setText(parts.progressText, `Indexing: ${done}${left}.${view.grid.length ? " You can start now." : ""}`);
   }
 
-  const opening = view.pictures ? (view.takesPoints ? "Click on the thing that you are looking for" : "Click a picture of what you are looking for") : "Reading the first pictures…";
+  const opening = view.takesPoints ? "Click on the thing that you are looking for" : "Click a picture of what you are looking for";
   const question = `${settings.grid > 1 ? "Which are" : "Is this"} relevant?${view.takesPoints ? " Click on the thing itself." : ""}`;
-  setText(parts.question, view.started ? question : opening);
+  setText(parts.question, !view.pictures && !view.grid.length ? "Reading the first pictures…" : view.started ? question : opening);
   parts.wording.hidden = view.words === null;
   parts.grid.dataset.size = settings.grid === 1 ? "one" : settings.grid > 12 ? "many" : "few";
   setText(parts.cue, outlook?.cue?.text);
