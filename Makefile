@@ -1,4 +1,4 @@
-# Needs only make and Python 3.11 or later. Each target first sets up the virtual environment.
+# Needs only make and Python 3.15 or later. Each target first sets up the virtual environment.
 PYTHON ?= python3
 VENV ?= .venv
 PIP_FLAGS ?=

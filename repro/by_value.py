@@ -9,7 +9,8 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache, lru_cache
-from types import FunctionType, ModuleType
+from operator import getitem
+from types import FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -38,6 +39,8 @@ class _Pickler(cloudpickle.Pickler):
         self.registered: list[ModuleType] = []
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, LazyImportType):
+            return getitem, ([value.resolve()], 0)
         if isinstance(value, ModuleType | FunctionType | type | _CACHED_FUNCTION):  # type: ignore[arg-type]
             name = value.__name__ if isinstance(value, ModuleType) else value.__module__
             if is_users(name):

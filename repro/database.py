@@ -6,9 +6,6 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
@@ -50,7 +47,7 @@ class Table:
         if rows := [(key, value, _checksum(key, value)) for key, value in entries]:
             self._run(lambda db: db.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows))
 
-    def _run(self, work: Callable[[sqlite3.Connection], T], healed: bool = False) -> T:
+    def _run[T](self, work: Callable[[sqlite3.Connection], T], healed: bool = False) -> T:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         try:
             with closing(sqlite3.connect(self.file, timeout=600)) as db, db:

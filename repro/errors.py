@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class ReproError(ValueError):
@@ -34,7 +32,7 @@ def blamed(culprit: str) -> Iterator[None]:
         raise
 
 
-def look_up(registry: Mapping[str, T], name: str, kind: str) -> T:
+def look_up[T](registry: Mapping[str, T], name: str, kind: str) -> T:
     """Return the registry's entry, or say which names exist."""
     if name not in registry:
         raise ReproError(f"Unknown {kind} {name!r}. Choose from: {', '.join(map(str, registry)) or 'none'}.")

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Iterator
 from functools import cached_property
 from importlib import import_module
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -39,7 +39,7 @@ def fingerprint(value: Any) -> str | None:
     """A digest that changes whenever `value` could behave differently, or None if that cannot be known."""
     try:
         return _Walk().digest(value)
-    except (_NoSafeKey, TypeError, ValueError, ImportError, RecursionError, RuntimeError, AttributeError):
+    except _NoSafeKey, TypeError, ValueError, ImportError, RecursionError, RuntimeError, AttributeError:
         return None  # The others are how objects refuse to be pickled.
 
 
@@ -48,6 +48,8 @@ class _Walk:
         self._seen: dict[int, tuple[Any, str]] = {}  # Holding each object keeps its id from being reused.
 
     def digest(self, value: Any, in_users_code: bool = False) -> str:
+        if isinstance(value, LazyImportType):  # It counts as what it stands for, used yet or not.
+            value = value.resolve()
         if value is None or value is ... or type(value) in (bool, int, float, complex, str, bytes):
             if in_users_code and isinstance(value, str) and os.path.isfile(os.path.expanduser(value)):  # noqa: PTH111, PTH113
                 raise _NoSafeKey
@@ -66,7 +68,7 @@ class _Walk:
     def _parts(self, value: Any) -> Iterator[Any]:
         if type(value) in (list, tuple):
             yield from value
-        elif type(value) is dict:
+        elif type(value) in (dict, frozendict):
             yield from value.items()
         elif type(value) in (set, frozenset):
             yield from sorted(self.digest(member, True) for member in value)

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from joblib.externals.loky import process_executor
@@ -22,8 +22,6 @@ from tqdm import tqdm
 from repro import by_value, storage
 from repro.errors import ReproError
 from repro.fingerprint import fingerprint
-
-T = TypeVar("T")
 
 CONNECT_SECONDS = 5
 
@@ -79,7 +77,7 @@ def connect(scheduler: str) -> Any:
     return client
 
 
-def parallel_map(
+def parallel_map[T](
     function: Callable[..., T],
     tasks: Sequence[Mapping[str, Any]],
     description: str | None = None,
@@ -122,7 +120,7 @@ def parallel_map(
         yield from _watched(pool(delayed), len(tasks), description)
 
 
-def map_ahead(
+def map_ahead[T](
     function: Callable[..., T], tasks: Sequence[Mapping[str, Any]], most: int, description: str | None = None
 ) -> Iterator[list[T]]:
     """Like `parallel_map`, for large results whose reader may be slower than the local workers.
@@ -152,7 +150,7 @@ def map_ahead(
             pool.shutdown(kill_workers=True)
 
 
-def cached_map(
+def cached_map[T](
     function: Callable[..., T],
     tasks: Sequence[Mapping[str, Any]],
     description: str | None = None,
@@ -183,7 +181,9 @@ def cached_map(
     next(fresh, None)  # Lets the pool and its progress bar finish.
 
 
-def _in_order(executor: Executor, calls: Iterator[Callable[[], T]], ahead: int) -> Iterator[tuple[T, bool]]:
+def _in_order[T](
+    executor: Executor, calls: Iterator[Callable[[], T]], ahead: int
+) -> Iterator[tuple[T, bool]]:
     """Each call's result, and whether the next is ready. Only so many are `ahead` of the reader."""
     futures = map(executor.submit, calls)
     waiting: deque[Future] = deque(islice(futures, ahead))
@@ -193,7 +193,7 @@ def _in_order(executor: Executor, calls: Iterator[Callable[[], T]], ahead: int) 
         yield result, bool(waiting) and waiting[0].done()
 
 
-def _watched(results: Iterator[T], count: int, description: str | None) -> Iterator[T]:
+def _watched[T](results: Iterator[T], count: int, description: str | None) -> Iterator[T]:
     try:
         yield from tqdm(results, description, count, disable=description is None, delay=2)
     except process_executor.TerminatedWorkerError:
@@ -228,7 +228,7 @@ def _pool(jobs: int, scheduler: str | None, shared: list[Any]) -> Iterator[jobli
         yield joblib.Parallel(jobs, return_as="generator")
 
 
-def _on_one_thread(call: Callable[..., T], /, **shared: Any) -> T:
+def _on_one_thread[T](call: Callable[..., T], /, **shared: Any) -> T:
     # BLAS rounds differently on different thread counts, and the numbers must not depend on `jobs`.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         return call(**shared)

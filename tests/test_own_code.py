@@ -122,6 +122,8 @@ def write_module(tmp_path, monkeypatch):
     [
         "from lab_helpers import helper as mine",
         "import lab_helpers\ndef mine(x): return lab_helpers.helper(x)",
+        "lazy import lab_helpers\ndef mine(x): return lab_helpers.helper(x)",
+        "lazy from lab_helpers import helper\ndef mine(x): return helper(x)",
         "import lab_helpers\ndef mine(x): return getattr(lab_helpers, 'VAL' + 'UE') * x",
         "def mine(x):\n    from lab_helpers import helper\n    return helper(x)",
     ],

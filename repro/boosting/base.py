@@ -1,6 +1,6 @@
 """What the three learners share as scikit-learn estimators: two classes, dense or sparse rows."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from repro.errors import ReproError
 
 _ROW_FORMAT: dict[str, Any] = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "order": "C"}
-Matrix: TypeAlias = Any  # A C-ordered array or a CSR array; SciPy's are untyped.
+type Matrix = Any  # A C-ordered array or a CSR array; SciPy's are untyped.
 
 
 class BinaryRanker(ClassifierMixin, BaseEstimator):

@@ -62,7 +62,7 @@ class GreedyExemplars(BinaryRanker):
                 np.sort(np.maximum(to_positives, scores[positive])),
                 np.sort(np.maximum(to_negatives, scores[~positive])),
             )
-            precisions = np.array(list(map(_average_precision, *with_each)))
+            precisions = np.array(list(map(_average_precision, *with_each, strict=True)))
             best = int(precisions.round(12).argmax())
             if precisions[best] <= reached + 1e-12:
                 break

@@ -1,13 +1,13 @@
 """`repro data`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from repro.errors import look_up
-
-if TYPE_CHECKING:
-    from repro.datasets.manifests import Manifest
+lazy from repro.datasets import download
+lazy from repro.datasets.download import location
+lazy from repro.datasets.manifests import Manifest, manifests
 
 app = typer.Typer(help="List, fetch or verify the published data sets.", no_args_is_help=True)
 Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: those of the papers.")]
@@ -16,8 +16,6 @@ Names = Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="De
 @app.command("list")
 def list_(names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None) -> None:
     """Show each data set, its terms, and whether it is fetched."""
-    from repro.datasets.download import location
-
     for manifest in _chosen(names, all_by_default=True):
         state = f"in {location(manifest)}" if location(manifest).is_dir() else "not fetched"
         typer.echo(f"{manifest.name}: {manifest.title}, {manifest.pictures:,} pictures, {state}")
@@ -28,8 +26,6 @@ def list_(names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")
 @app.command()
 def fetch(names: Names = None) -> None:
     """Download into the cache, from REPRO_MIRROR if it is set."""
-    from repro.datasets import download
-
     for manifest in _chosen(names):
         download.fetch(manifest)
         typer.echo(f"{manifest.name}: in {download.location(manifest)}")
@@ -38,16 +34,12 @@ def fetch(names: Names = None) -> None:
 @app.command()
 def verify(names: Names = None) -> None:
     """Read the fetched files again and check their digest."""
-    from repro.datasets import download
-
     for manifest in _chosen(names):
         download.verify(manifest)
         typer.echo(f"{manifest.name}: digest matches")
 
 
-def _chosen(names: list[str] | None, all_by_default: bool = False) -> list["Manifest"]:
-    from repro.datasets.manifests import manifests
-
+def _chosen(names: list[str] | None, all_by_default: bool = False) -> list[Manifest]:
     known = manifests()
     usual = [name for name, manifest in known.items() if manifest.in_papers or all_by_default]
     return [look_up(known, name, "data set") for name in names or usual]

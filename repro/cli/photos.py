@@ -1,13 +1,27 @@
 """The commands for your own photos: index, rank, find, label, export and searches."""
 
+import csv
 import os
 import sys
 from pathlib import Path
 from typing import Annotated
+lazy from datetime import datetime
 
 import typer
+lazy from tabulate import tabulate
 
 from repro.errors import ReproError, worded
+lazy from repro import library
+lazy from repro.datasets.folder import printable
+lazy from repro.library.indexer import indexed
+lazy from repro.library.labelling import label_from_table
+lazy from repro.library.names import searches_dir
+lazy from repro.library.opening import existing_search, open_search
+lazy from repro.library.ranking import ranked, taught_results
+lazy from repro.library.replay import lost_note
+lazy from repro.library.saved import saved_searches
+lazy from repro.parallel import workers
+lazy from repro.widgets.server import serve
 
 Folder = Annotated[Path, typer.Argument(help="A folder of photos. Nothing is written into it.")]
 Features = Annotated[
@@ -29,9 +43,6 @@ def index(
     scheduler: Scheduler = None,
 ) -> None:
     """Compute features for the new and changed pictures of a folder. A stopped run resumes."""
-    from repro.library.indexer import indexed
-    from repro.parallel import workers
-
     if jobs == 0:
         raise ReproError("--jobs must be a number of cores, or -1 for all.")
     _prepare_for_photos(device)
@@ -51,10 +62,6 @@ def rank(
     top: Annotated[int | None, typer.Option(min=1, help="Print only this many.")] = None,
 ) -> None:
     """Print a folder's pictures as CSV, best first. The score is the chance of being relevant."""
-    import csv
-
-    from repro.library.ranking import ranked
-
     _prepare_for_photos(device)
     rows = ranked(folder, like or [], unlike or [], text, search, features)[:top]
     table = csv.writer(sys.stdout, lineterminator="\n")
@@ -76,10 +83,6 @@ def find(
     browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
 ) -> None:
     """Find every picture of one thing by clicking, in a browser. Each click is saved."""
-    from repro.datasets.folder import printable
-    from repro.library.opening import existing_search, open_search
-    from repro.widgets.server import serve
-
     _prepare_for_photos(device)
     if search is not None and folder is None:
         existing_search(search)
@@ -91,16 +94,16 @@ def find(
 
 def label(
     folder: Folder,
-    csv: Annotated[Path, typer.Option(help="A table with the columns path and label (yes, no or skip).")],
+    table: Annotated[
+        Path, typer.Option("--csv", help="A table with the columns path and label (yes, no or skip).")
+    ],
     search: Annotated[str, typer.Option(help="The search to add them to. It is made if it is new.")],
     features: Features = None,
     device: Device = None,
 ) -> None:
     """Add the labels of a CSV file to a saved search. If one row is bad, nothing is saved."""
-    from repro.library.labelling import label_from_table
-
     _prepare_for_photos(device)
-    print(label_from_table(folder, csv, search, features))
+    print(label_from_table(folder, table, search, features))
 
 
 def export(
@@ -115,11 +118,6 @@ def export(
     device: Device = None,
 ) -> None:
     """Write a search's confirmed and predicted pictures into a new folder, as the page's Export does."""
-    from repro import library
-    from repro.library.opening import existing_search
-    from repro.library.ranking import taught_results
-    from repro.library.replay import lost_note
-
     _prepare_for_photos(device)
     saved = existing_search(search)
     if folder is None and not saved.home:
@@ -135,14 +133,6 @@ def export(
 
 def searches() -> None:
     """List the saved searches."""
-    from datetime import datetime
-
-    from tabulate import tabulate
-
-    from repro.datasets.folder import printable
-    from repro.library.names import searches_dir
-    from repro.library.saved import saved_searches
-
     _prepare_for_photos()
     rows = []
     for saved in saved_searches():

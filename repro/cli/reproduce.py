@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from repro.errors import ReproError
+lazy from repro.reporting.runner import reproduce as run
 
 
 def reproduce(
@@ -27,8 +28,6 @@ def reproduce(
 
     -p NAME VALUE sets a notebook parameter, and may be repeated.
     """
-    from repro.reporting.runner import reproduce as run
-
     # Typer has no repeatable option with two values.
     notebooks, parameters = [], {"profile": profile, "out": out, "jobs": jobs, "scheduler": scheduler}
     remaining = list(words or [])

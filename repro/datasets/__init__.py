@@ -8,6 +8,7 @@ from pathlib import Path
 from repro.datasets import demo, published
 from repro.datasets.arrays import from_arrays, load_npz
 from repro.datasets.collection import Collection
+lazy from repro.datasets.folder import load_folder
 
 __all__ = ["DATASETS", "Collection", "from_arrays", "load"]
 
@@ -30,6 +31,4 @@ def load(name: str | os.PathLike[str] | Collection) -> Collection:
         return DATASETS[name]()
     if Path(name).suffix.lower() == ".npz":
         return load_npz(Path(name))
-    from repro.datasets.folder import load_folder
-
     return load_folder(Path(name))

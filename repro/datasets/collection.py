@@ -4,15 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import file_digest, sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from repro.errors import ReproError, look_up
 from repro.images import load_image, shrink
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Source = Path | np.ndarray
 
@@ -50,7 +48,7 @@ class Collection:
     boxes: Sequence[Sequence[Box]] = ()  # for each picture, if the data set has them
 
     @classmethod
-    def from_pixels(cls, name: str, pictures: np.ndarray, *classes: Any, **fields: Any) -> "Collection":
+    def from_pixels(cls, name: str, pictures: np.ndarray, *classes: Any, **fields: Any) -> Collection:
         """From a uint8 stack of grey or RGB pictures."""
         ids = [sha256(repr(picture.shape).encode() + picture.tobytes()).hexdigest() for picture in pictures]
         return cls(name, list(pictures), ids, *classes, **fields)
@@ -65,7 +63,7 @@ class Collection:
         return np.asarray(look_up({**self.keywords, **self.classes}, name, "class"))
 
     @property
-    def classes(self) -> "pd.DataFrame":
+    def classes(self) -> pd.DataFrame:
         """A table of booleans, pictures x classes. Where there is no one class to a picture, the keywords."""
         if self.labels is None:
             if not self.keywords:
@@ -85,7 +83,7 @@ class Collection:
             raise ReproError(f"{self.name} holds feature vectors, but no pictures.")
         return read_source(self.sources[row], side)
 
-    def subset(self, rows: Sequence[int] | np.ndarray) -> "Collection":
+    def subset(self, rows: Sequence[int] | np.ndarray) -> Collection:
         """The given rows, in the given order."""
         return Collection(
             self.name,
@@ -99,10 +97,8 @@ class Collection:
         )
 
 
-def class_table(labels: Any) -> "pd.DataFrame":
+def class_table(labels: Any) -> pd.DataFrame:
     """Booleans, rows x classes: from a class per row, or from such a table as an array, DataFrame or dict."""
-    import pandas as pd
-
     if hasattr(labels, "toarray"):
         labels = labels.toarray()
     try:

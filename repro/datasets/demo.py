@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import numpy as np
 from PIL import Image
+lazy from sklearn.datasets import load_digits
 
 from repro.datasets.collection import Box, Collection
 
@@ -27,8 +28,6 @@ CROP_SIZE = (128, 96)
 
 def digits() -> Collection:
     """scikit-learn's 1,797 digits of 8 x 8 pixels."""
-    from sklearn.datasets import load_digits
-
     data = load_digits()
     pictures = np.round(data.images * 255 / 16).astype(np.uint8)
     return Collection.from_pixels("digits", pictures, data.target, list("0123456789"))

@@ -13,6 +13,7 @@ from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 from filelock import FileLock
+lazy import pooch
 
 from repro.datasets.collection import content_id
 from repro.datasets.manifests import Manifest
@@ -63,7 +64,7 @@ def _seems_whole(manifest: Manifest, folder: Path) -> bool:
         return content_digest(manifest, digests) == manifest.digest and all(
             content_id(folder / name) == digests[name] for name in touched
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 
@@ -94,8 +95,6 @@ def _obtain(source: str, scratch: Path) -> Path:
         return Path(
             url2pathname(urlparse(source).path) if source.startswith("file:") else source
         ).expanduser()
-    import pooch
-
     target = scratch / "download"
     pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)(source, str(target), None)
     return target

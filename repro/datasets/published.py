@@ -4,6 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+lazy from scipy.io import loadmat
 
 from repro.datasets.collection import Box, Collection
 from repro.datasets.download import fetch
@@ -12,8 +13,6 @@ from repro.datasets.manifests import manifests
 
 def usps() -> Collection:
     """11,000 digits of 16 x 16 pixels. The label is the digit."""
-    from scipy.io import loadmat
-
     (file,) = fetch(manifests()["usps"])
     data = loadmat(file)["data"]  # pixel (column-major) x picture x digit (1, 2, ..., 9, 0)
     pictures = np.ascontiguousarray(data.T.reshape(-1, 16, 16).transpose(0, 2, 1))

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
+lazy from sklearn.base import clone
+
 from repro.errors import ReproError, look_up
 from repro.feedback.rankers import as_ranker
 from repro.feedback.samplers import as_sampler
@@ -44,19 +46,17 @@ class Method:
                 raise ReproError(f"{name} must be True or False, not {getattr(self, name)!r}.")
 
     @classmethod
-    def of(cls, method: Any) -> "Method":
+    def of(cls, method: Any) -> Method:
         """From a `Method` or a bare sampler."""
         if hasattr(method, "fit") and not callable(method):
             raise ReproError(f'An estimator needs a sampler, as in Method("margin", ranker={method!r}).')
         return method if isinstance(method, Method) else cls(method)
 
-    def with_options(self, **options: Any) -> "Method":
+    def with_options(self, **options: Any) -> Method:
         """A copy with some options changed. `ranker__NAME` is a parameter of the ranker."""
         ranker = self.ranker
         names = [key for key in options if key.startswith("ranker__")]
         if own := {key.removeprefix("ranker__"): options.pop(key) for key in names}:
-            from sklearn.base import clone
-
             if hasattr(self._ranker, "set_params"):
                 ranker = clone(self._ranker).set_params(**own)
             else:

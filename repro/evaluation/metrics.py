@@ -78,6 +78,6 @@ class Metrics:
                 found |= {
                     k: float(v) for k, v in (value if isinstance(value, Mapping) else {name: value}).items()
                 }
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise ReproError(f"The metric {name} must return a number, not {value!r:.80}.") from None
         return found

@@ -60,7 +60,7 @@ class Claim:
     needed: int | None = None
     unit: str = ""  # of the differences
 
-    def without(self, methods: Sequence[str]) -> "Claim":
+    def without(self, methods: Sequence[str]) -> Claim:
         """The same, less the comparisons whose labels name any of these methods."""
         kept = [c for c in self.comparisons if not set(methods) & set(re.findall(r"\w+", c.label))]
         return replace(self, comparisons=kept)

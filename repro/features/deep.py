@@ -4,10 +4,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy import torch
 
 from repro.features import devices, networks
 from repro.features.networks import DINOV2, SIGLIP
 from repro.features.stages import Stages
+lazy from repro.features._merging import merged_pass
 
 DINOV2_PATCHES = 216
 """18 x 12 for a 3:2 photo. `constants.ipynb` tries half and twice as many on development data."""
@@ -64,15 +66,11 @@ def siglip_stages(model: str, precision: str | None) -> Stages:
 
 def dinov2_outputs(model: str, precision: str | None, pictures: Any) -> tuple[Any, Any]:
     """The pictures' `dinov2` vectors, and their patch tokens as pictures x rows x columns x values."""
-    import torch
-
     config = networks.part("AutoConfig", model)
     network = networks.network(_ARCHITECTURES.get(config.model_type, "Dinov2Model"), model, precision)
     pixels = _pixels(network, pictures, _IMAGENET_MEAN, _IMAGENET_DEVIATION)
     rows, columns = (side // config.patch_size for side in pictures.shape[1:3])
     if devices.checked_precision(precision) == "int8_merged":
-        from repro.features._merging import merged_pass
-
         tokens, groups = merged_pass(network, pixels, rows * columns)
         patches = tokens[:, -1 - int(groups.max()) :]
         grids = patches[:, groups]

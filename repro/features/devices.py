@@ -6,6 +6,9 @@ import shutil
 import sys
 from functools import cache
 
+lazy import torch
+lazy from llvmlite.binding import get_host_cpu_features
+
 from repro.errors import ReproError, look_up
 
 PRECISIONS = {
@@ -41,21 +44,15 @@ def _best_device() -> str:
     # Importing torch takes seconds, which a folder that is already indexed should not cost.
     if not (shutil.which("nvidia-smi") or shutil.which("rocm-smi") or sys.platform == "darwin"):
         return "cpu"
-    import torch
-
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 @cache
 def _quickest_precision(device: str) -> str:
     if device.startswith("cuda"):
-        import torch
-
         is_native = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
         return "bfloat16" if is_native else "float32"
     if device == "cpu":
-        from llvmlite.binding import get_host_cpu_features
-
         has = get_host_cpu_features().get
         if has("avx2"):
             return "int8" if has("avx512vnni") or has("avxvnni") else "int8_merged"

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import numpy as np
@@ -17,8 +17,6 @@ from repro.errors import ReproError
 from repro.features.store import VectorsMissing, VectorStore
 from repro.fingerprint import fingerprint
 from repro.sources import code_version, is_users
-
-T = TypeVar("T")
 
 MATRICES_KEPT = 3
 """Per collection and feature. Each change to a folder gives a new matrix, and the old ones are of no use."""
@@ -93,7 +91,7 @@ def index(collection: Collection, name: Any, scaling: Any = None, **options: Any
     return result
 
 
-def _with_vectors(store: VectorStore, collection: Collection, use: Callable[[], T]) -> T:
+def _with_vectors[T](store: VectorStore, collection: Collection, use: Callable[[], T]) -> T:
     """Compute the vectors that are missing, and call `use`. Damage shows only when they are read."""
     _fill(store, collection)
     try:

@@ -9,8 +9,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+lazy import torch
+lazy import transformers
+
 from repro.errors import ReproError
 from repro.features import devices
+lazy from repro.features._int8 import quantize
 
 DINOV2 = "facebook/dinov2-small"
 SIGLIP = "google/siglip-base-patch16-224"
@@ -61,8 +65,6 @@ def network(architecture: str, model: str, precision: str | None) -> Any:
 def inference() -> Iterator[None]:
     """Run torch on one thread, so that a vector does not depend on the number of cores."""
     require()
-    import torch
-
     # Two threads at once crash torch on an Apple GPU.
     with _one_thread(), torch.inference_mode(), _apple_gpu if devices.device() == "mps" else nullcontext():
         yield
@@ -73,11 +75,7 @@ def _on_device(architecture: str, model: str, precision: str, device: str) -> An
     loaded, report = _pretrained(architecture, model, output_loading_info=True)
     if report["missing_keys"]:  # They would be left random.
         raise ReproError(f"{model} does not hold the weights of a {architecture}.")
-    import torch
-
     if precision == "int8":
-        from repro.features._int8 import quantize
-
         if device != "cpu":
             raise ReproError(f"The precision int8 needs the device cpu, not {device!r}.")
         return quantize(loaded.float())
@@ -91,8 +89,6 @@ def _on_device(architecture: str, model: str, precision: str, device: str) -> An
 def _pretrained(kind: str, model: str, **options: Any) -> Any:
     require()
     with _loading:  # Two threads that import transformers at once may find half of it.
-        import transformers
-
         options["revision"] = REVISIONS.get(model, "main")
         load = getattr(transformers, kind).from_pretrained
         verbosity = transformers.logging.get_verbosity()
@@ -112,8 +108,6 @@ def _pretrained(kind: str, model: str, **options: Any) -> Any:
 @contextmanager
 def _one_thread() -> Iterator[None]:
     """New threads inherit the setting, so it is put back. Only a new thread, under no limit, can read it."""
-    import torch
-
     with _loading:
         with ThreadPoolExecutor(1) as new:
             _threads_before.append(

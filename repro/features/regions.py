@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy import torch
 
 from repro.features.deep import dinov2_outputs, dinov2_stages, unit
 from repro.features.networks import DINOV2
@@ -30,8 +31,6 @@ def region_stages(model: str, precision: str | None) -> Stages:
 
 
 def _vectors(model: str, precision: str | None, pictures: Any) -> Any:
-    import torch
-
     whole, grids = dinov2_outputs(model, precision, pictures)
     patches = grids.flatten(1, 2)
     groups = _k_means(unit(patches - patches.mean(dim=1, keepdim=True)))
@@ -43,8 +42,6 @@ def _vectors(model: str, precision: str | None, pictures: Any) -> Any:
 
 def _k_means(points: Any) -> Any:
     """For pictures x unit vectors, each one's group. It starts from those that best stand for the others."""
-    import torch
-
     pictures, likeness = torch.arange(len(points), device=points.device), points @ points.mT
     nearest, firsts = torch.full_like(likeness[:, :1], -1), []
     for _ in range(REGIONS):

@@ -7,6 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.preprocessing import MinMaxScaler, StandardScaler
+lazy from sklearn.utils.extmath import randomized_svd
 
 WHITENED_COLUMNS = 256
 _NOISE = 1e-4  # Raw `classic` rows of unrelated pictures lie about 1 apart.
@@ -16,8 +18,6 @@ class MinMax:
     """Each column spans 0 to 1 over the collection; a constant one becomes 0."""
 
     def __init__(self) -> None:
-        from sklearn.preprocessing import MinMaxScaler  # Slow to import, and a photo search does without it.
-
         self._scaler = MinMaxScaler()
 
     def partial_fit(self, raw: np.ndarray) -> Self:
@@ -34,8 +34,6 @@ class DeviationCut:
     """Howe's sparse Tieu-Viola: standard scores, with those under `deviations` in size set to zero."""
 
     def __init__(self, deviations: float = 2.5) -> None:
-        from sklearn.preprocessing import StandardScaler
-
         self.deviations, self._scaler = deviations, StandardScaler()
 
     def partial_fit(self, raw: np.ndarray) -> Self:
@@ -70,8 +68,6 @@ class Whitening:
     """
 
     def fit(self, raw: np.ndarray) -> Self:
-        from sklearn.utils.extmath import randomized_svd
-
         self.mean = raw.mean(axis=0, dtype=float).astype(np.float32)
         _, sizes, axes = randomized_svd(raw - self.mean, WHITENED_COLUMNS, n_iter=2, random_state=0)
         deviations = sizes / np.sqrt(len(raw))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import torch
 
 from repro.errors import ReproError
 from repro.features.networks import inference
@@ -23,8 +24,6 @@ class Stages(NamedTuple):
 
     def prepare(self, image: np.ndarray) -> np.ndarray:
         """The picture at the network's size. This is Pillow's bicubic filter, but several times as fast."""
-        import torch
-
         pixels = torch.from_numpy(np.require(image, np.uint8, ["C", "W"]))[None].permute(0, 3, 1, 2)
         size = self.input_size(*image.shape[:2])
         resized = torch.nn.functional.interpolate(pixels, size, mode="bicubic", antialias=True)
@@ -32,8 +31,6 @@ class Stages(NamedTuple):
 
     def in_batches(self, prepared: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The vectors of prepared pictures. Those of one shape share batches, as far as memory allows."""
-        import torch
-
         alike: dict[tuple[int, ...], list[int]] = {}
         for number, picture in enumerate(prepared):
             alike.setdefault(picture.shape, []).append(number)
@@ -58,6 +55,4 @@ class Stages(NamedTuple):
         return [vectors[number] for number in range(len(prepared))]
 
     def _embedded(self, pictures: list[np.ndarray]) -> np.ndarray:
-        import torch
-
         return self.embed(torch.from_numpy(np.stack(pictures))).cpu().numpy()

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+lazy from scipy.ndimage import correlate1d
 
 from repro.errors import look_up
 from repro.features._cascade import SIDE, compiled_cascade
@@ -20,8 +21,6 @@ def plain_cascade(planes: np.ndarray, bank: str = "3x3", squared: bool = False) 
     A level filters its input with the edges repeated, takes the absolute value (or the square), and halves
     the size by averaging. Filter 5 i + j applies row i of the bank across and row j down, with unit L1 norm.
     """
-    from scipy.ndimage import correlate1d
-
     rows = [np.divide(row, np.abs(row).sum()) for row in BANKS[bank]]
     maps = planes
     for _ in range(3):

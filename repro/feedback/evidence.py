@@ -82,14 +82,14 @@ class Evidence:
     relevant: tuple[bool, ...] = ()
 
     @classmethod
-    def of(cls, answers: Iterable[Answer]) -> "Evidence":
+    def of(cls, answers: Iterable[Answer]) -> Evidence:
         labels = {item: relevant for item, relevant in dict(answers).items() if relevant is not None}
         return cls(tuple(labels), tuple(labels.values()))
 
     def __len__(self) -> int:
         return len(self.items)
 
-    def __getitem__(self, part: slice) -> "Evidence":
+    def __getitem__(self, part: slice) -> Evidence:
         return Evidence(self.items[part], self.relevant[part])
 
     @property
@@ -112,14 +112,14 @@ class Evidence:
     def has_both_classes(self) -> bool:
         return len(set(self.relevant)) == 2
 
-    def reversed_at(self, changes: Iterable[Change]) -> "Evidence":
+    def reversed_at(self, changes: Iterable[Change]) -> Evidence:
         """With these changes made or, which is the same, taken back."""
         relevant = list(self.relevant)
         for _, position in changes:
             relevant[position] = not relevant[position]
         return Evidence(self.items, tuple(relevant))
 
-    def shared_with(self, other: "Evidence") -> int:
+    def shared_with(self, other: Evidence) -> int:
         """How many labels at the start are the same in both."""
         length = min(len(self), len(other))
         if self[:length] == other[:length]:

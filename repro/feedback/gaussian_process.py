@@ -57,7 +57,7 @@ class GaussianProcess:
         self._room = min(max(LABELS_OF_A_LARGE_POOL * len(kernel), KEPT_CELLS // 2), KEPT_CELLS)
         self._restart()
 
-    def given(self, evidence: Evidence, changes: tuple[Change, ...] = ()) -> "GaussianProcess":
+    def given(self, evidence: Evidence, changes: tuple[Change, ...] = ()) -> GaussianProcess:
         """Move to the posterior for `evidence`, reusing the steps that it shares with the present one.
 
         Settling depends on the labels of the moment, so the `changes` are applied where they were made.

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from sklearn.utils.extmath import randomized_svd
 
 from repro.feedback.matrix import sample_rows, without_outliers
 
@@ -32,8 +33,6 @@ class Normalizer:
         self._components = None
         sample = self._root(sample)
         if sparse.issparse(sample):
-            from sklearn.utils.extmath import randomized_svd
-
             self._columns = np.union1d(sample.indices, [0])  # Most columns of hashed features are empty.
             sample = sample[:, self._columns]
             self._components = randomized_svd(sample, SPARSE_COMPONENTS, n_iter=2, random_state=0)[2].T

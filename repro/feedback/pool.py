@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from repro.feedback.matrix import checked
 from repro.feedback.rbf import RbfKernel
 from repro.feedback.regions import has_regions
 from repro.feedback.settings import ExactSettings
-
-T = TypeVar("T")
 
 
 class Pool:
@@ -54,7 +52,7 @@ class Pool:
             return self.manifold
         return self.remember(ManifoldKernel, settings.kernel, lambda: ManifoldKernel(self.matrix, settings))
 
-    def remember(self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
+    def remember[T](self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
         """The result of `compute`, kept under `name` for all searches, for as long as `key` stays equal."""
         return remembered(self._memory, name, key, compute)
 
@@ -64,7 +62,7 @@ class Pool:
         return self.manifold.unit_vectors(slice(None))
 
 
-def remembered(
+def remembered[T](
     memory: dict[Hashable, tuple[Any, Any]], name: Hashable, key: Any, compute: Callable[[], T]
 ) -> T:
     """One value for each name. The old one, which may be large, is dropped before the new one is made."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
+lazy from sklearn.metrics.pairwise import rbf_kernel
 
 from repro.feedback.evidence import Item
 from repro.feedback.matrix import blocks, dense, is_usual, sample_rows, vectors, without_outliers
@@ -74,8 +75,6 @@ class RbfKernel:
     def _kernel(self, some: Any, others: Any) -> np.ndarray:
         if not sparse.issparse(some):
             return np.exp(-cdist(some, others, "sqeuclidean") / self.beta)
-        from sklearn.metrics.pairwise import rbf_kernel
-
         return rbf_kernel(some, others, gamma=1 / self.beta)
 
     def _centred_norms(self, block: Any) -> np.ndarray:

@@ -31,7 +31,7 @@ def checked_point(point: Any) -> Point:
     """Two plain numbers, or an error."""
     try:
         x, y = (float(value) for value in point)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         x = y = np.nan
     if isinstance(point, str) or not (0 <= x <= 1 and 0 <= y <= 1):
         raise ReproError(f"A point is (x, y), in fractions of the picture from 0 to 1, not {point!r:.60}.")

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from repro.feedback.evidence import Change, Evidence, Item, Point, Prior
 from repro.feedback.pool import Pool, remembered
-
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
 
 Sampler = Callable[..., Iterable[int]]
 """`sampler(state, count)` returns `count` distinct available rows. There are always that many."""
@@ -65,21 +62,23 @@ class State:
         return np.random.default_rng([self.seed, int(self.available.sum())])
 
     @property
-    def at_last_refit(self) -> "State":
+    def at_last_refit(self) -> State:
         """Without the labels of the unfinished batch. Until a first batch is full, every label refits."""
         count = len(self.evidence)
         return replace(self, evidence=self.evidence[: count - count % self.batch_size or count], changes=())
 
-    def remember(self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
+    def remember[T](self, name: Hashable, key: Any, compute: Callable[[], T]) -> T:
         """The result of `compute`, kept under `name` for as long as `key` stays equal."""
         return remembered(self.memory, name, key, compute)
 
-    def fitted(self, model: Callable[["State"], T]) -> T:
+    def fitted[T](self, model: Callable[[State], T]) -> T:
         """`model(self)`, computed once for these labels."""
         key = (self.evidence, self.prior, self.repeated, self.points, self.changes)
         return self.remember(model, key, lambda: model(self))
 
-    def through_batch(self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]) -> T:
+    def through_batch[T](
+        self, name: Hashable, start: Callable[[], T], step: Callable[[T, Item, bool], T]
+    ) -> T:
         """From `start()`, apply `step(value, item, relevant)` for each label since the last refit.
 
         The values on the way are kept under `name`, so that one more label costs one more step.
@@ -95,7 +94,7 @@ class State:
         return values[batch]
 
 
-def sampler(ranker: Any = "exact", one_by_one: bool = False) -> Callable[[F], F]:
+def sampler[F: Callable[..., Any]](ranker: Any = "exact", one_by_one: bool = False) -> Callable[[F], F]:
     """A decorator that states a sampler's own properties. A function without it has these defaults.
 
     Args:

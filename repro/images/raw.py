@@ -4,6 +4,8 @@ import io
 from typing import IO
 
 from PIL import ExifTags, Image
+lazy import rawpy
+lazy import tifffile
 
 from repro.errors import ReproError
 from repro.images.jpeg import read_jpeg
@@ -24,8 +26,6 @@ def may_be_raw(start: bytes, file: IO[bytes]) -> bool:
         return True
     if not start.startswith(TIFF_STARTS):
         return False
-    import tifffile
-
     file.seek(0)
     with tifffile.TiffFile(file, name="picture") as tiff:
         page = tiff.pages.first
@@ -34,8 +34,6 @@ def may_be_raw(start: bytes, file: IO[bytes]) -> bool:
 
 def read_raw(file: IO[bytes], limit: Limit) -> Image.Image | None:
     """The largest preview or, where there is none, the developed picture. None if it is no RAW file."""
-    import rawpy
-
     file.seek(0)
     with rawpy.RawPy() as raw:
         try:
@@ -45,7 +43,7 @@ def read_raw(file: IO[bytes], limit: Limit) -> Image.Image | None:
         try:
             try:
                 preview = raw.extract_thumb()
-            except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+            except rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError:
                 refuse_if_huge(raw.sizes.width * raw.sizes.height)
                 return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
             flip = raw.sizes.flip

@@ -4,6 +4,8 @@ from typing import IO
 
 import numpy as np
 from PIL import ExifTags, Image
+lazy import tifffile
+lazy from imagecodecs import jpeg2k_decode
 
 from repro.errors import ReproError
 from repro.images.sizes import refuse_if_huge
@@ -33,8 +35,6 @@ def read_jpeg2000(picture: Image.Image, file: IO[bytes]) -> Image.Image:
     bits = content[content.index(b"\xff\x4f\xff\x51") + 42] % 128 + 1  # From the code stream's first segment.
     if bits <= 8:
         return picture
-    from imagecodecs import jpeg2k_decode
-
     values = to_8_bit(jpeg2k_decode(content), bits)
     deep = (
         Image.frombytes("CMYK", picture.size, values) if picture.mode == "CMYK" else Image.fromarray(values)
@@ -45,8 +45,6 @@ def read_jpeg2000(picture: Image.Image, file: IO[bytes]) -> Image.Image:
 
 def read_tiff(file: IO[bytes]) -> Image.Image:
     """The first page of any TIFF file in grey, RGB or CMYK, with its profile and orientation."""
-    import tifffile
-
     file.seek(0)
     with tifffile.TiffFile(file, name="picture") as tiff:
         page = tiff.pages.first

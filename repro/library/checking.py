@@ -1,7 +1,6 @@
 """The spot check of an open search. `spot_check.py` has its statistics."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,15 +8,13 @@ from repro.errors import ReproError
 from repro.library import spot_check
 from repro.library.log import Draw
 from repro.library.results import Results
-
-if TYPE_CHECKING:
-    from repro.library.photo_search import PhotoSearch
+lazy from repro.library.photo_search import PhotoSearch
 
 
 class SpotCheck:
     """It keeps nothing of its own: a sample is a step in the search's log, which `save` writes."""
 
-    def __init__(self, photos: "PhotoSearch", save: Callable[[Draw], None]) -> None:
+    def __init__(self, photos: PhotoSearch, save: Callable[[Draw], None]) -> None:
         self._photos, self._save = photos, save
 
     def plan(self) -> spot_check.Plan:

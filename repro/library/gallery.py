@@ -32,7 +32,7 @@ class Gallery:
     files: dict[str, list[str]]
 
     @classmethod
-    def of(cls, folder: Folder, store: VectorStore, ready: Container[str] | None = None) -> "Gallery":
+    def of(cls, folder: Folder, store: VectorStore, ready: Container[str] | None = None) -> Gallery:
         """The pictures that have been read, or only the `ready` ones. Missing vectors are computed."""
         pictures = shortest_names(files := folder.copies(ready))
         collection = folder.collection(pictures)
@@ -40,7 +40,7 @@ class Gallery:
         return cls(collection, list(pictures), row_of, index(collection, store.name), files)
 
     @classmethod
-    def of_copies(cls, copies: Collection, ids: list[str], store: VectorStore) -> "Gallery":
+    def of_copies(cls, copies: Collection, ids: list[str], store: VectorStore) -> Gallery:
         """Small copies, standing in for the pictures with these ids."""
         return cls(copies, ids, {id_: row for row, id_ in enumerate(ids)}, index(copies, store.name), {})
 

@@ -62,7 +62,7 @@ class Indexer:
                 self._taken, self.complete = done, finished
         return self._gallery
 
-    def renewed(self) -> "Indexer":
+    def renewed(self) -> Indexer:
         """This indexer or, if it has failed or the folder has changed since it finished, a new one."""
         if self.job and self.job.running:
             return self

@@ -55,7 +55,7 @@ def last_used_in(where: str) -> SavedSearch:
     for saved in searches:
         try:
             saved.read()
-        except (ReproError, OSError):
+        except ReproError, OSError:
             continue  # If it is the one, reading it again below says what is wrong.
     here = (saved for saved in searches if where in saved.used)
     return (max(here, key=lambda saved: saved.used[where], default=None) or new_search(where)).read()

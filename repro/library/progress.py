@@ -37,7 +37,7 @@ class RangeTerms(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, results: Results, asked: Sequence[bool]) -> "RangeTerms":
+    def of(cls, results: Results, asked: Sequence[bool]) -> RangeTerms:
         """`asked` holds the answers on the suggested pictures, in order.
 
         The model's own count of the missed pictures is blind to whatever the model is blind to. So the

@@ -91,7 +91,7 @@ class Replay:
                 search.add_prior(self.gallery.index.similarity(words))
             self._searches, self._told = {(sampler, goal, words): search}, []
         wanted = self._usable(answers, points)
-        shared = sum(takewhile(bool, map(eq, wanted, self._told)))
+        shared = sum(takewhile(bool, map(eq, wanted, self._told, strict=False)))
         if extra := len(search.answers) - shared:
             search.undo(extra)
         del self._told[shared:]

@@ -16,16 +16,14 @@ class Results(NamedTuple):
     scores: np.ndarray
 
     @classmethod
-    def of(
-        cls, labels: np.ndarray, scores: np.ndarray, probabilities: np.ndarray, cutoff: float
-    ) -> "Results":
+    def of(cls, labels: np.ndarray, scores: np.ndarray, probabilities: np.ndarray, cutoff: float) -> Results:
         """From each row's label (1, -1, or 0 for none), score and probability."""
         ranking = np.lexsort((-scores, -labels))
         rest = ranking[labels[ranking] == 0]
         above = probabilities[rest] >= cutoff
         return cls(ranking, ranking[labels[ranking] > 0], rest[above], rest[~above], probabilities, scores)
 
-    def among(self, available: np.ndarray) -> "Results":
+    def among(self, available: np.ndarray) -> Results:
         """With only these of the unlabelled rows."""
         return self._replace(
             predicted=self.predicted[available[self.predicted]], below=self.below[available[self.below]]

@@ -52,7 +52,7 @@ def keep_up(index: Index, state: State) -> None:
         return list(process.factor.evidence.items)
 
     saved, items = state.remember(keep_up, file, restore), state.evidence.items
-    shared = sum(takewhile(bool, map(eq, items, saved)))
+    shared = sum(takewhile(bool, map(eq, items, saved, strict=False)))
     # It may also be ahead: after many undos, or if another search began with the same answers.
     if max(len(items), len(saved)) - shared >= LABELS_BETWEEN:
         _save(file, posterior(state), kernel)

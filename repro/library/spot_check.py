@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.stats import hypergeom
 
 from repro.library.log import Draw, Judgment
 from repro.library.progress import ENOUGH
@@ -100,8 +101,6 @@ def outcome(
 
 def most_in_group(size: int, sampled: int, hits: int) -> int:
     """The greatest number of a kind in a group that a sample with so many of that kind does not rule out."""
-    from scipy.stats import hypergeom
-
     if not sampled:
         return size
     counts, risk = range(hits, size - sampled + hits + 1), (1 - CONFIDENCE) / 2

@@ -44,7 +44,7 @@ def is_open(id_: str) -> bool:
     lock = FileLock(_file(id_), blocking=False)
     try:
         lock.acquire()
-    except (Timeout, PermissionError):
+    except Timeout, PermissionError:
         return True
     _let_go(lock)
     return False

@@ -9,6 +9,7 @@ from typing import Any
 
 import pydantic
 import yaml
+lazy from IPython.core.inputtransformer2 import TransformerManager
 
 from repro.errors import ReproError
 
@@ -24,8 +25,6 @@ def assignments(cell: str) -> dict[str, ast.expr | None]:
 
 def declared(notebook: Path) -> dict[str, Any]:
     """The notebook's parameters, with their types. One without an annotation may be anything."""
-    from IPython.core.inputtransformer2 import TransformerManager
-
     earlier: list[ast.stmt] = []
     # Importing nbformat would add two seconds to every notebook.
     for cell in json.loads(notebook.read_bytes())["cells"]:
@@ -49,7 +48,7 @@ def _type(annotation: ast.expr | None, earlier: list[ast.stmt]) -> Any:
         return eval(
             ast.unparse(annotation), {n: getattr(import_module(f"{m}"), n) for m, n in imports if n in used}
         )
-    except (NameError, ImportError):
+    except NameError, ImportError:
         return Any
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+lazy import matplotlib.pyplot as plt
+
 from repro.datasets.collection import Collection
 
 
 def picture_rows(collection: Collection, rows: Mapping[str, Any]) -> Any:
     """A figure with one captioned line of pictures for each entry of `rows`."""
-    import matplotlib.pyplot as plt
-
     width = max(map(len, rows.values()))
     size = (1.15 * width + 1.2, 0.95 * len(rows))
     figure, lines = plt.subplots(len(rows), width, figsize=size, layout="constrained", squeeze=False)

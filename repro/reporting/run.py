@@ -3,15 +3,17 @@
 import gzip
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy import matplotlib.pyplot as plt
+lazy from IPython import get_ipython
 
 from repro.errors import look_up
 from repro.evaluation.verdicts import Claim, judge
 from repro.parallel import use_workers
+from repro.reporting.exhibit import Exhibit
 from repro.reporting.parameters import as_list, assignments
 from repro.reporting.runner import DONE, NOTEBOOKS, execute
 from repro.reporting.tables import Table
@@ -29,6 +31,11 @@ class Run:
         _refuse_unknown_parameters()
         use_workers(jobs, scheduler)
         self.profile, self.out = profile, Path(f"results/{profile}" if out is None else str(out)).expanduser()
+        self._parameters: dict[str, Any] = {"profile": profile}
+        # `repro reproduce` keeps the executed notebook in `notebooks/`. JupyterLab runs one where it lies.
+        self._base = ".." if DONE in os.environ else _way_to(self.out)
+        if DONE not in os.environ:
+            print(f"Tables and figures are written to {self.out.resolve()}")
         self._place = {"profile": profile, "out": str(self.out), "jobs": jobs, "scheduler": scheduler}
 
     def choose(self, given: Any, demo: Any, paper: Any) -> Any:
@@ -39,6 +46,10 @@ class Run:
         if isinstance(paper, list):
             return as_list(given)
         return str(given) if isinstance(paper, str) and isinstance(given, int | float) else given
+
+    def record(self, **parameters: Any) -> None:
+        """Name the parameters that are stated under each table and figure from now on."""
+        self._parameters |= parameters
 
     def require(self, notebooks: Sequence[str], **parameters: Any) -> None:
         """Run those notebooks that this same command has not run yet, with the parameters that they take."""
@@ -54,7 +65,7 @@ class Run:
         if file.is_file() and file.read_bytes() == content:
             return
         if verdicts := [*self.out.glob(f"tables/{name.removesuffix('_claims')}_verdicts.*")]:
-            for outdated in [*verdicts, *self.out.glob("report.md"), *self.out.glob("*/report_*")]:
+            for outdated in [*verdicts, *self.out.glob("report[._]*"), *self.out.glob("*/report[._]*")]:
                 outdated.unlink()
         with atomic(file) as scratch:
             scratch.write_bytes(content)
@@ -63,15 +74,13 @@ class Run:
         """A CSV file below the run's folder."""
         return pd.read_csv(self.out / path, keep_default_na=False, na_values=[""])
 
-    def save_table(self, name: str, cells: pd.DataFrame, table: Table) -> Table:
-        """Write `cells`, a row per cell, as CSV, and `table` as Markdown and LaTeX. Returns `table`."""
-        if self.profile == "demo":
-            table = replace(table, caption=f"{DEMO_NOTICE} {table.caption}")
+    def save_table(self, name: str, cells: pd.DataFrame, table: Table, title: str = "") -> Exhibit:
+        """Write `cells`, a row per cell, as CSV, and `table` as Markdown and LaTeX."""
+        exhibit = self._exhibit(name, title, table.caption, table)
         rows = cells.drop(columns="profile", errors="ignore")
         self.write(f"tables/{name}.csv", _csv(rows.assign(profile=self.profile)[["profile", *rows]], "%.6g"))
-        self.write(f"tables/{name}.md", table.markdown())
-        self.write(f"tables/{name}.tex", table.latex())
-        return table
+        self.write(f"tables/{name}.tex", exhibit.latex())
+        return exhibit
 
     def save_verdicts(
         self,
@@ -81,7 +90,7 @@ class Run:
         variations: Mapping[str, Sequence[Claim]],
         resized: Mapping[str, Sequence[Claim]],
         failed: Sequence[str] = (),
-    ) -> Table:
+    ) -> Exhibit:
         """Judge a notebook's claims, and write them for the report.
 
         `variations` are the same claims under other reconstructions, and `resized` on more or less data.
@@ -93,14 +102,16 @@ class Run:
         for kind, others in (("reconstruction", variations), ("data", resized), ("control", controlled)):
             cases += [judge(each).assign(choice=choice, kind=kind) for choice, each in others.items()]
         self.save_raw(f"{name}_claims", judged := pd.concat(cases))
-        return self.save_table(f"{name}_verdicts", *verdict_table(judged))
+        return self.save_table(f"{name}_verdicts", *verdict_table(judged), title="Verdicts on these claims")
 
-    def save_figure(self, name: str, figure: Any) -> None:
-        """Write the figure as PNG and PDF."""
+    def save_figure(self, name: str, figure: Any, title: str = "", caption: str = "") -> Exhibit:
+        """Write the figure as PNG and PDF, and close it."""
         self.stamp(figure)
         for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
             with atomic(self.out / "figures" / f"{name}{suffix}") as scratch:
                 figure.savefig(scratch, dpi=120, bbox_inches="tight", metadata=metadata)
+        plt.close(figure)
+        return self._exhibit(name, title, caption, (self.out / f"figures/{name}.png").read_bytes())
 
     def stamp(self, figure: Any) -> None:
         """Mark a figure of the demo profile as such."""
@@ -111,6 +122,20 @@ class Run:
         """Write a text file below the run's folder."""
         with atomic(self.out / name) as scratch:
             scratch.write_text(text, "utf-8")
+
+    def _exhibit(self, name: str, title: str, caption: str, content: Table | bytes) -> Exhibit:
+        caption = f"{DEMO_NOTICE} {caption}" if self.profile == "demo" else caption
+        parameters = ", ".join(f"{key} = {value}" for key, value in self._parameters.items())
+        exhibit = Exhibit(name, title or name, caption, parameters, content, self._base)
+        self.write(f"{exhibit.folder}/{name}.md", exhibit.markdown())
+        return exhibit
+
+
+def _way_to(folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(folder)).as_posix()
+    except ValueError:  # On Windows, it lies on another drive.
+        return folder.as_posix()
 
 
 def _csv(table: pd.DataFrame, float_format: str) -> str:
@@ -124,8 +149,6 @@ def _csv(table: pd.DataFrame, float_format: str) -> str:
 
 def _refuse_unknown_parameters() -> None:
     """Plain papermill only warns of a mistyped name, and would run with the default."""
-    from IPython import get_ipython
-
     cells = shell.history_manager.input_hist_raw if (shell := get_ipython()) else []
     for position, cell in enumerate(cells):
         if cell.startswith("# Parameters\n"):

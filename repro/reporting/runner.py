@@ -6,11 +6,15 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+lazy import papermill
+lazy from nbclient.exceptions import DeadKernelError
+
 from repro.errors import ReproError, look_up
 from repro.parallel import connect, workers
-from repro.reporting.front_page import write_front_page
 from repro.reporting.parameters import declared, parsed
+from repro.reporting.site import write_site
 from repro.storage import shipped
+lazy from repro.reporting.kernel import own_kernel
 
 _PAPERS = ["tour", "howe_figure1", "howe_tables", "niu_figure1", "niu_usps", "niu_corel"]
 _BEYOND = ["howe_extended", "leaderboard", "clutter", "constants"]
@@ -41,7 +45,7 @@ def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
         execute(notebooks, {**parameters, "out": str(out)})
     finally:
         if out.is_dir():
-            write_front_page(out)
+            write_site(out)
     return out / "index.html"
 
 
@@ -56,8 +60,6 @@ def execute(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> None:
     }
     if not plans:
         return
-    from repro.reporting.kernel import own_kernel
-
     done: list[str] = []
     with own_kernel() as shared:
         for file, values in plans.items():
@@ -80,9 +82,6 @@ def _find(notebook: str) -> Path:
 
 
 def _run(source: Path, target: Path, parameters: dict[str, Any], kernel: Any) -> None:
-    import papermill
-    from nbclient.exceptions import DeadKernelError
-
     if target.resolve() == source.resolve():
         raise ReproError(f"The run would overwrite {source}. Choose another --out.")
     target.parent.mkdir(parents=True, exist_ok=True)

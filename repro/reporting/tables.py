@@ -42,7 +42,7 @@ class Table:
         text: pd.Series,
         caption: str = "",
         **masks: pd.Series,
-    ) -> "Table":
+    ) -> Table:
         """Lay out `cells` in their order. `text`, `bold` and `underline` have a value for each cell."""
 
         def wide(values: pd.Series) -> pd.DataFrame:
@@ -54,7 +54,7 @@ class Table:
         )
 
     @classmethod
-    def of_differences(cls, cells: pd.DataFrame, columns: Any, caption: str = "") -> "Table":
+    def of_differences(cls, cells: pd.DataFrame, columns: Any, caption: str = "") -> Table:
         """Lay out what `compare` gives: a row for each method, with the best of each column in bold."""
         is_reference = (
             cells[["difference", "low", "high"]].eq(0).all(axis=1).groupby(cells["method"]).transform("all")

@@ -7,8 +7,9 @@ from repro.reporting.tables import Table, formatted
 DEPENDS = "depends on the reconstruction"
 MORE_DATA = ("more queries", "all classes")
 _CAPTION = (
-    "H: Howe, in points of the metric or as a ratio of times. N: Niu, Cheng and Lu, in precision. The"
-    " deciding comparison is the weakest one that the claim needs, with our 95% interval."
+    "Claims H are Howe's, and their differences are in percentage points of the measure, or are ratios of"
+    " times. Claims N are those of Niu, Cheng and Lu, and their differences are in precision. The deciding"
+    " comparison is the weakest one that the claim needs, with our 95% interval in square brackets."
 )
 
 

@@ -16,7 +16,7 @@ _LEASE_SECONDS = 15
 
 def find(
     folder: str | os.PathLike[str] | None = None, search: str | None = None, features: str | None = None
-) -> "SearchWidget":
+) -> SearchWidget:
     """A widget to find every picture of one thing in `folder`; with none, in the demo pictures.
 
     It reopens the saved `search`, by default the last one used on the folder, and works on what is indexed

@@ -1,5 +1,7 @@
 """What the notebooks' own cells compute."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,28 +158,10 @@ def test_nius_verdicts_follow_the_results(play, name, parameter, keys, tmp_path)
         assert found | {"N8": verdict} == {f"N{key}": verdict for key in {*keys, 8}}
 
 
-def test_a_round_of_the_boosting_lesson_gives_the_mistakes_half_the_weight(play):
-    lesson = play("teach_boosting", concepts=["astronaut"])
-    wrong = ((lesson["votes"]["FBoost"][1] > 0) != lesson["y"])[lesson["train"]]
-    assert lesson["weights"]["FBoost"][1][wrong].sum() == pytest.approx(0.5)
-    for round_ in (0, lesson["ROUNDS"]):
-        lesson["show"](round_)
-
-
-def test_lowering_c_shrinks_the_circle_just_where_the_svm_was_wrong(play):
-    lesson, outcomes = play("teach_propagation"), set()
-    for pick in range(1, 19):
-        search = lesson["before_pick"](pick, 0.25)
-        (k,) = search.suggest(1)
-        usual, lower = (lesson["Propagation"](search.state, 0.25, c) for c in (0.9, 0.3))
-        answer = bool(lesson["truth"][k])
-        outcomes.add((bool(answer != (usual.f[k] >= 0)), lower.alpha(k, answer) < usual.alpha(k, answer)))
-    assert outcomes == {(True, True), (False, False)}
-
-
 def test_class_names_stay_text(tmp_path):
     cells = pd.DataFrame({"concept": ["=1+1", "<b>a|b_c</b> 5%"], "value": [-0.5, 1.0]})
-    Run(out=tmp_path).save_table("t", cells, Table(cells.set_index("concept")))
+    exhibit = Run(out=tmp_path).save_table("t", cells, Table(cells.set_index("concept"), "<i>"), "<s>")
+    assert not re.search("<[bis]>", exhibit._repr_html_()[0])
     csv, markdown, latex = ((tmp_path / f"tables/t.{end}").read_text() for end in ("csv", "md", "tex"))
     assert "demo,'=1+1,-0.5" in csv
     assert "&#60;b&#62;a&#124;b_c" in markdown

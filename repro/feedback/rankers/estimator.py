@@ -8,6 +8,9 @@ from repro.errors import blamed
 from repro.feedback.matrix import vectors
 from repro.feedback.rankers.one_class import one_class_scores
 from repro.feedback.state import State
+lazy from repro.boosting.fboost import FBoost
+lazy from repro.boosting.vboost import VBoost
+lazy from repro.estimators import fit_copy, relevance_scores
 
 BOOSTING_ROUNDS = 100
 
@@ -20,8 +23,6 @@ class EstimatorRanker:
         self.__name__ = type(estimator).__name__
 
     def __call__(self, state: State, X: Any = None) -> np.ndarray:
-        from repro.estimators import fit_copy, relevance_scores
-
         if not state.evidence.has_both_classes:
             return one_class_scores(state, X)
         labelled, relevant = vectors(state.X, state.evidence.items), np.array(state.evidence.relevant)
@@ -35,15 +36,11 @@ class EstimatorRanker:
 
 def fboost(state: State, X: Any = None) -> np.ndarray:
     """Boosted stumps."""
-    from repro.boosting.fboost import FBoost
-
     return _boosted(FBoost, state, X)
 
 
 def vboost(state: State, X: Any = None) -> np.ndarray:
     """Boosted cones."""
-    from repro.boosting.vboost import VBoost
-
     return _boosted(VBoost, state, X)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
+lazy from sklearn.neighbors import kneighbors_graph
 
 from repro.errors import ReproError
 from repro.feedback.state import State
@@ -29,8 +30,6 @@ def laplace(state: State, X: Any = None, neighbours: int = 10, tau: float = 1e-3
 
 def neighbour_weights(points: np.ndarray, neighbours: int) -> sparse.csr_array:
     """exp(-4 d^2 / d_k^2) from each point to its k nearest, made symmetric: graphlearning's default."""
-    from sklearn.neighbors import kneighbors_graph
-
     graph = sparse.csr_array(kneighbors_graph(points, min(neighbours, len(points) - 1), mode="distance"))
     squares = graph.data.reshape(len(points), -1) ** 2
     graph.data = np.exp(-4 * squares / np.maximum(squares.max(axis=1, keepdims=True), 1e-12)).ravel()

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+lazy from sklearn import config_context
+lazy from sklearn.svm import SVC
 
 from repro.feedback.cholesky import Kernel
 from repro.feedback.evidence import Item
@@ -36,9 +38,6 @@ def manifold_svm(state: State, X: Any = None, C: float = PENALTY) -> np.ndarray:
 
 
 def _fit(state: State, kernel: Kernel, C: float) -> tuple[list[Item], np.ndarray, float]:
-    from sklearn import config_context
-    from sklearn.svm import SVC
-
     items = state.evidence.items
     with config_context(assume_finite=True, skip_parameter_validation=True):
         model = SVC(C=C, kernel="precomputed").fit(kernel.between(items, items), state.evidence.signs)

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Annotated, Any, get_origin
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from repro.errors import ReproError, look_up
 from repro.feedback.samplers import asymmetric, exact, klr_bmal, quire, simple, svm_al
 from repro.feedback.state import Sampler, name_of
@@ -42,8 +44,6 @@ def as_sampler(sampler: str | Sampler, options: Mapping[str, Any] | None = None)
 
 def _check(parameter: inspect.Parameter, value: Any) -> None:
     if get_origin(parameter.annotation) is Annotated:
-        from pydantic import TypeAdapter, ValidationError
-
         try:
             plain = value.item() if hasattr(value, "item") else value
             TypeAdapter(parameter.annotation).validate_python(plain, strict=True)
