@@ -4,7 +4,7 @@ VENV ?= .venv
 PIP_FLAGS ?=
 BIN := $(VENV)/bin
 
-.PHONY: demo paper extended find lab test lint bench
+.PHONY: demo paper extended find lab test lint bench screenshot
 
 demo paper: $(VENV)/.has-base
 	$(BIN)/repro reproduce --profile $@
@@ -30,6 +30,9 @@ lint: $(VENV)/.has-test
 
 bench: $(VENV)/.has-bench $(VENV)/.has-deep $(VENV)/.has-test
 	$(BIN)/python -m benchmarks --write
+
+screenshot: $(VENV)/.has-test
+	$(BIN)/python docs/screenshot.py
 
 $(VENV)/.has-base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -4,6 +4,7 @@ A user's function counts with its compiled code, its defaults, and every global 
 names, and so on through its helpers. Code of this package or of a library counts by name and version.
 """
 
+import annotationlib
 import copyreg
 import hashlib
 import io
@@ -29,6 +30,7 @@ _OUTSIDE = re.compile(
     r"|glob|rglob|listdir|iterdir|scandir|connect|create_model|pipeline|subprocess|requests"
 )
 _CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__doc__", "__firstlineno__", "__slotnames__", "_abc_impl"}
+_CLASS_BOOKKEEPING |= {"__annotate_func__", "__annotations_cache__"}
 
 
 class _NoSafeKey(Exception):
@@ -163,7 +165,7 @@ def _function_parts(function: FunctionType) -> Iterator[Any]:
 def _class_parts(kind: type) -> Iterator[Any]:
     yield from (kind.__module__, kind.__qualname__)
     if sources.is_users(kind.__module__):
-        yield kind.__bases__
+        yield from (kind.__bases__, annotationlib.get_annotations(kind, format=annotationlib.Format.STRING))
         yield {name: member for name, member in vars(kind).items() if name not in _CLASS_BOOKKEEPING}
     else:
         yield _version(kind.__module__)

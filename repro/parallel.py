@@ -34,7 +34,17 @@ _workers: ContextVar[tuple[int, str | None]] = ContextVar("workers")
 
 @contextmanager
 def workers(jobs: int = -1, scheduler: str | None = None) -> Iterator[None]:
-    """Within the block, use `jobs` processes (-1: every core), or the Dask cluster at `scheduler`."""
+    """A `with` block that chooses where features and experiments are computed.
+
+    Args:
+        jobs: How many processes; -1 uses every core.
+        scheduler: The address of a Dask cluster, to use in their place.
+
+    Examples:
+        >>> with workers(1):
+        ...     list(parallel_map(round, [{"number": 1.2}, {"number": 3.8}]))
+        [1, 4]
+    """
     token = _workers.set(_checked(jobs, scheduler))
     try:
         yield

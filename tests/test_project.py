@@ -1,20 +1,23 @@
 """The docs' examples and links, the direction of imports, and the wheel."""
 
 import ast
+import doctest
+import importlib
 import re
 import subprocess
 import sys
 import tomllib
 import zipfile
+from collections import Counter
 from pathlib import Path
 
-import pandas as pd
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from PIL import Image
 
 from repro import datasets
+from repro.parallel import workers
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -63,16 +66,31 @@ def test_examples_run(page, tmp_path):
     assert done.returncode == 0, done.stderr[-2000:]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "module",
+    [
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        for file in sorted(ROOT.glob("repro/**/*.py"))
+        if ">>>" in file.read_text("utf-8")
+    ],
+)
+def test_examples_in_docstrings_run(module):
+    with workers(1):
+        results = doctest.testmod(importlib.import_module(module))
+    assert results.attempted and not results.failed
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, *sorted(ROOT.glob("docs/results/*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [
-                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
-            ]
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor.lower() in anchors or f'id="{anchor}"' in target.read_text("utf-8"), anchor
 
 
 def test_imports_run_one_way():
@@ -113,14 +131,23 @@ def test_the_wheel_runs_a_notebook_from_any_folder(tmp_path, monkeypatch):
     assert str(tmp_path) in output("-c", "from repro.storage import shipped; print(shipped('notebooks'))")
     assert "corel5k: Corel-5K" in output("-m", "repro", "data", "list")
     output("-m", "repro", "reproduce", "niu_figure1")
-    assert "Departures from the papers" in (tmp_path / "results/demo/index.html").read_text("utf-8")
+    assert "<math" in (tmp_path / "results/demo/notebooks/niu_figure1.html").read_text("utf-8")
+    assert (tmp_path / "site/repro/docs/widget.png").is_file()
+
+
+def published(page, heading):
+    """The rows of the first table after this text, with the header's cells as keys."""
+    text = (ROOT / "docs/results" / page).read_text("utf-8").partition(heading)[2]
+    lines = re.search(r"(^\|.*\n)+", text, re.MULTILINE)[0].splitlines()
+    header, _, *rows = ([cell.strip(" *") for cell in line.split("|")] for line in lines)
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def test_the_readme_repeats_the_published_figures():
-    readme, tables = (ROOT / "README.md").read_text("utf-8"), ROOT / "docs/results/tables"
-    columns = ["Niu's method", "best rival", "collect", "the page's default", "one by one"]
-    for row in pd.read_csv(tables / "leaderboard_summary.csv")[columns].to_numpy():
-        assert " | ".join(f"{value:.3f}" for value in row) in readme.replace("**", "")
-    count = pd.read_csv(tables / "report_verdicts.csv")["verdict"].str[:4].value_counts()
+    readme = (ROOT / "README.md").read_text("utf-8").replace("**", "")
+    columns = ["Niu's method", "best rival", "the page's default", "one by one"]
+    rows = published("tables.md", 'id="leaderboard_summary"')
+    assert [" | ".join(row[column] for column in columns) in readme for row in rows] == [True] * 4
+    count = Counter(row["verdict"][:4] for row in published("report.md", "## Verdicts"))
     assert f"{count['hold']} hold, {count['does']} do not and {count['inco']} are inconclusive" in readme
     assert f"The other {count['depe']} depend" in readme

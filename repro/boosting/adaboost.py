@@ -39,19 +39,14 @@ WeakLearner = Callable[[np.ndarray], tuple[Rule, np.ndarray]]
 class AdaBoost(BinaryRanker):
     """The boosting loop. A subclass supplies the weak learner and the projection that its rules threshold.
 
-    Parameters
-    ----------
-    n_estimators
-        The most rounds. Fitting stops early after a perfect rule, or when no rule beats chance.
-    first_weights
-        "uniform" starts every row at the same weight; "balanced" gives each class half of the total.
+    Args:
+        n_estimators: The most rounds. Fitting stops early after a perfect rule, or when none beats chance.
+        first_weights: "uniform" starts all rows with the same weight, and "balanced" both classes.
 
-    Attributes
-    ----------
-    directions_, thresholds_, signs_
-        Each round's `Rule`.
-    estimator_errors_, estimator_weights_
-        Each round's weighted error e, and its weight in the vote, log((1 - e) / e) / 2.
+    Attributes:
+        directions_, thresholds_, signs_: Each round's `Rule`.
+        estimator_errors_: Each round's weighted error e.
+        estimator_weights_: Each round's weight in the vote, log((1 - e) / e) / 2.
     """
 
     directions_: np.ndarray

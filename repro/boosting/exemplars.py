@@ -21,19 +21,18 @@ class GreedyExemplars(BinaryRanker):
     The set grows by the positive that raises the training average precision most, until none raises it. An
     exemplar's match with itself is left out, or every positive would be worth adding.
 
-    Parameters
-    ----------
-    metric
-        "cosine", or "l1" for minus the city-block distance.
-    max_exemplars
-        A limit on the set; 1 gives the best single exemplar.
+    Args:
+        metric: "cosine", or "l1" for minus the city-block distance.
+        max_exemplars: A limit on the set; 1 gives the best single exemplar.
 
-    Attributes
-    ----------
-    exemplars_, exemplar_rows_
-        The chosen vectors in the order of choice, and their row numbers in the training matrix.
-    offset_
-        The similarity at which `predict` cuts, for the fewest training errors. It plays no part in ranking.
+    Attributes:
+        exemplars_: The chosen vectors, in the order of choice.
+        exemplar_rows_: Their row numbers in the training matrix.
+        offset_: The similarity at which `predict` cuts, for the fewest training errors. It does not rank.
+
+    Examples:
+        >>> GreedyExemplars().fit([[1, 0], [9, 1], [1, 9], [0, 1]], [0, 0, 1, 1]).predict([[0, 5]])
+        array([1])
     """
 
     def __init__(self, metric: Similarity = "cosine", max_exemplars: int | None = None):

@@ -70,10 +70,15 @@ class FBoost(PlainFBoost):
     """AdaBoost over stumps: each round takes the feature, threshold and sign of least weighted error.
 
     The search is exact, and gives the same model for dense and sparse input and on any number of cores.
-    `directions_` holds each round's column. See `AdaBoost` for the parameters.
+    `directions_` holds each round's column.
 
-    >>> FBoost().fit([[1], [2], [4], [5]], [0, 0, 1, 1]).thresholds_
-    array([3.])
+    Args:
+        n_estimators: The most rounds of boosting.
+        first_weights: "uniform" starts all rows with the same weight, and "balanced" both classes.
+
+    Examples:
+        >>> FBoost().fit([[1], [2], [4], [5]], [0, 0, 1, 1]).thresholds_
+        array([3.])
     """
 
     def _weak_learner(self, rows: Matrix, positive: np.ndarray) -> WeakLearner:

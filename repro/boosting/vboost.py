@@ -14,7 +14,15 @@ class VBoost(AdaBoost):
     """AdaBoost over hypercones: each round thresholds the cosine to one axis, given by `cone_axis`.
 
     Rows count by direction only, and an empty row has cosine 0 to every axis. `directions_` holds each
-    round's axis. See `AdaBoost` for the parameters.
+    round's axis.
+
+    Args:
+        n_estimators: The most rounds of boosting.
+        first_weights: "uniform" starts all rows with the same weight, and "balanced" both classes.
+
+    Examples:
+        >>> VBoost().fit([[1, 0], [0, 1]], [0, 1]).predict([[9, 1], [1, 9]])
+        array([0, 1])
     """
 
     def _weak_learner(self, rows: Matrix, positive: np.ndarray) -> WeakLearner:

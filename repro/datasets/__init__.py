@@ -24,7 +24,16 @@ DATASETS: dict[str, Callable[[], Collection]] = {
 
 
 def load(name: str | os.PathLike[str] | Collection) -> Collection:
-    """A data set of `DATASETS`, downloaded if need be; the pictures below a folder; or an .npz file."""
+    """A collection of pictures, with their classes where those are known.
+
+    Args:
+        name: A name in `DATASETS`, which is downloaded if need be; a folder of pictures; or an .npz file.
+
+    Examples:
+        >>> digits = load("digits")
+        >>> len(digits), len(digits.class_names)
+        (1797, 10)
+    """
     if isinstance(name, Collection):
         return name
     if isinstance(name, str) and name in DATASETS:

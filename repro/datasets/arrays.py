@@ -19,6 +19,10 @@ def from_arrays(X: Any, labels: Any, class_names: Any = None, name: str = "matri
         X: A feature matrix, a dict of several by name, or a uint8 stack of pictures.
         labels: A class per row, or a rows x classes table of booleans.
         class_names: Names for the classes in their sorted order, or for the table's columns.
+
+    Examples:
+        >>> from_arrays([[0.0], [1.0], [5.0]], ["cat", "cat", "dog"]).members("cat").tolist()
+        [True, True, False]
     """
     arrays = dict(X) if isinstance(X, Mapping) else {"X": X}
     arrays = {key: value if sparse.issparse(value) else np.asarray(value) for key, value in arrays.items()}

@@ -1,6 +1,6 @@
 """Small collections made from pictures that scikit-learn and scikit-image install."""
 
-from importlib.resources import files
+from importlib.metadata import files
 
 import numpy as np
 from PIL import Image
@@ -36,10 +36,10 @@ def digits() -> Collection:
 def crops() -> Collection:
     """Overlapping crops of twelve photographs, a class per photograph."""
     random = np.random.default_rng(0)
-    pictures = []
-    for file in PHOTOGRAPHS.values():
-        # Read as files: scikit-image's own loaders may go to the network.
-        with Image.open(str(files("skimage") / "data" / file)) as opened:
+    # Read as files, wherever they are installed: scikit-image's own loaders may go to the network.
+    installed, pictures = {file.name: file for file in files("scikit-image") or ()}, []
+    for name in PHOTOGRAPHS.values():
+        with Image.open(str(installed[name].locate())) as opened:
             photograph = opened.convert("RGB")
         for _ in range(CROPS_PER_PHOTOGRAPH):
             width = random.uniform(0.2, 0.55) * min(photograph.size)

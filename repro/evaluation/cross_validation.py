@@ -47,6 +47,14 @@ def cross_validate(
 
     Returns:
         The columns method, replication, fold, metric and value; also class and round, if there are several.
+
+    Examples:
+        >>> import numpy as np
+        >>> labels = np.arange(60) % 2
+        >>> X = np.random.default_rng(0).normal(size=(60, 2)) + 20 * labels[:, None]  # two far-apart classes
+        >>> from repro import FBoost
+        >>> cross_validate(X, labels == 1, {"fboost": FBoost(5)}, replications=1)["value"].tolist()
+        [1.0, 1.0]
     """
     for name, estimator in named(methods).items():
         if not hasattr(estimator, "fit") or isinstance(estimator, type):

@@ -45,6 +45,13 @@ def compare(
 
     Returns:
         The columns method, those of `by`, value (the mean of `first`), difference, low and high.
+
+    Examples:
+        >>> import pandas as pd
+        >>> values = {"method": ["a", "a", "b", "b"], "class": 0, "query": [0, 1, 0, 1], "metric": "AP"}
+        >>> results = pd.DataFrame(values).assign(value=[0.75, 0.5, 0.5, 0.25])
+        >>> compare(results, "a", "b")[["difference", "low", "high"]].to_numpy()
+        array([[0.25, 0.25, 0.25]])
     """
     others = [name for name in results if name not in ("method", "value")]
     by = [name for name in others if name not in _UNITS] if by is None else [*np.atleast_1d(by).tolist()]

@@ -27,6 +27,10 @@ class Method:
         goal: "teach" asks the sampler; "collect" shows the ranker's best rows.
         batch_size: The papers' samplers see a refitted SVM after this many labels. By default once a round.
         second_looks: Whether it asks again about what `Search.doubtful` names. Each look costs a label.
+
+    Examples:
+        >>> Method("asymmetric").with_options(c=1.0).options
+        {'c': 1.0}
     """
 
     sampler: str | Sampler = "exact"

@@ -14,6 +14,10 @@ def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float:
     """The step-wise area under the recall-precision curve, with ties grouped; NaN if nothing is relevant.
 
     A constant score gets the share of relevant items, where a trapezoid would give it one half.
+
+    Examples:
+        >>> average_precision(np.array([True, False, False, True]), np.array([4, 3, 2, 1]))  # (1/1 + 2/4) / 2
+        0.75
     """
     return float(_precision_at_hits(relevant, scores).mean()) if relevant.any() else np.nan
 

@@ -66,6 +66,14 @@ def simulate(
 
     Returns:
         The columns method, class, query, round, metric and value.
+
+    Examples:
+        >>> import numpy as np
+        >>> labels = np.arange(60) % 2
+        >>> X = np.random.default_rng(0).normal(size=(60, 2)) + 20 * labels[:, None]  # two far-apart classes
+        >>> results = simulate(X, labels, {"ours": "exact"}, k=4, rounds=1, queries_per_class=2, metrics="AP")
+        >>> results.groupby("round")["value"].mean().tolist()
+        [1.0, 1.0]
     """
     chosen = {name: Method.of(method) for name, method in named(methods).items()}
     views = [pictures] if isinstance(pictures, str) else list(pictures)

@@ -41,6 +41,17 @@ def tune(
         queries: About how many development queries to use.
         scored_rounds: The rounds that count; by default the last.
         protocol: Arguments of `simulate`. Give those of the reported run, so that its queries are left out.
+
+    Returns:
+        A `Method` with the chosen values.
+
+    Examples:
+        >>> import numpy as np
+        >>> labels = np.arange(60) % 2
+        >>> X = np.random.default_rng(0).normal(size=(60, 2)) + 20 * labels[:, None]  # two far-apart classes
+        >>> protocol = {"k": 4, "rounds": 1, "queries_per_class": 2, "metrics": "AP"}
+        >>> tune(X, labels, "asymmetric", {"radius": [0.25, 1]}, queries=2, **protocol).options
+        {'radius': 0.25}
     """
     method = Method.of(method)
     if single := [

@@ -30,7 +30,13 @@ GAINS = {
 
 
 def classic(image: np.ndarray) -> np.ndarray:
-    """The blocks of `GAINS` side by side, 2,337 values. `scaling.Whitening` brings them down to 256."""
+    """The blocks of `GAINS` side by side, 2,337 values. `scaling.Whitening` brings them down to 256.
+
+    Examples:
+        >>> grey = np.full((32, 32, 3), 128, np.uint8)
+        >>> classic(grey).shape
+        (2337,)
+    """
     found = blocks(image)
     return np.concatenate([gain * found[name].ravel() for name, gain in GAINS.items()], dtype=np.float32)
 

@@ -13,6 +13,11 @@ def color_texture(image: np.ndarray) -> np.ndarray:
     The histogram has 5 x 5 x 5 RGB bins. The moments are the means, then the deviations, of R, G and B in
     [0, 1]. Then come the mean magnitude and the deviation of each band of a three-level db4 transform of
     the grey picture, from the finest details to the approximation.
+
+    Examples:
+        >>> grey = np.full((32, 32, 3), 128, np.uint8)
+        >>> color_texture(grey)[125:131].round(2).tolist()
+        [0.5, 0.5, 0.5, 0.0, 0.0, 0.0]
     """
     image = shrink(image)
     planes = np.ascontiguousarray(image.reshape(-1, 3).T)

@@ -10,7 +10,13 @@ _BORDER = 255
 
 
 def correlogram(image: np.ndarray) -> np.ndarray:
-    """512 values: for each of the 128 colours in turn, its `autocorrelogram` at distances 1, 3, 5 and 7."""
+    """512 values: for each of the 128 colours in turn, its `autocorrelogram` at distances 1, 3, 5 and 7.
+
+    Examples:
+        >>> grey = np.full((32, 32, 3), 128, np.uint8)
+        >>> int(np.count_nonzero(correlogram(grey)))  # one colour, at four distances
+        4
+    """
     return autocorrelogram(quantize(shrink(image))).ravel()
 
 

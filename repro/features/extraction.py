@@ -59,6 +59,11 @@ def extract(collection: Collection, name: Any, **options: Any) -> Any:
             collection that came with vectors, also the name of those.
         options: `scaling`, a scikit-learn transformer in place of the feature's own, and any keyword
             arguments of the function.
+
+    Examples:
+        >>> from repro import datasets
+        >>> extract(datasets.load("crops").subset(range(5)), "histogram").shape
+        (5, 128)
     """
     if isinstance(name, str) and name in collection.vectors:
         return collection.vectors[name]
@@ -66,7 +71,14 @@ def extract(collection: Collection, name: Any, **options: Any) -> Any:
 
 
 def index(collection: Collection, name: Any, scaling: Any = None, **options: Any) -> Index:
-    """Like `extract`, keeping the fitted scaling."""
+    """Like `extract`, but the result can also give the row of a picture from outside the collection.
+
+    Examples:
+        >>> from repro import datasets
+        >>> photos = datasets.load("crops")
+        >>> index(photos.subset(range(5)), "color_texture").vector(photos.image(99)).shape
+        (1, 151)
+    """
     if not collection.sources:
         others = f" Its vectors are: {', '.join(collection.vectors)}." if collection.vectors else ""
         raise ReproError(f"{collection.name} holds no pictures.{others}")

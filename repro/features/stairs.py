@@ -17,6 +17,11 @@ def stairs(image: np.ndarray) -> np.ndarray:
 
     A patch's colour is the bin of its mean, its texture is its mean of |grey - 3 x 3 median of grey| cut at
     `TEXTURE_CUTS`, and its place is the cell of a 5 x 5 grid that holds its centre.
+
+    Examples:
+        >>> grey = np.full((32, 32, 3), 128, np.uint8)
+        >>> int(stairs(grey).sum())  # one patch
+        1
     """
     image = shrink(image)
     rgb = flat_rgb(image).reshape(image.shape)

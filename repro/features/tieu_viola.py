@@ -33,7 +33,13 @@ def plain_cascade(planes: np.ndarray, bank: str = "3x3", squared: bool = False) 
 
 
 def tieu_viola(image: np.ndarray, bank: str = "3x3", squared: bool = False) -> np.ndarray:
-    """46,875 values: `plain_cascade` of the picture's red, green and blue at 128 x 128, flattened."""
+    """46,875 values: `plain_cascade` of the picture's red, green and blue at 128 x 128, flattened.
+
+    Examples:
+        >>> grey = np.full((32, 32, 3), 128, np.uint8)
+        >>> tieu_viola(grey).size == 3 * 25**3
+        True
+    """
     norms = np.abs(look_up(BANKS, bank, "filter bank")).sum(axis=1)
     gains = np.outer(norms, norms).ravel() ** (-2.0 if squared else -1.0)
     return compiled_cascade(bank == "laws", squared)(channels(image), gains.astype(np.float32)).ravel()

@@ -54,10 +54,11 @@ class Search:
         sampler_options: Keyword arguments of the sampler, such as `{"c": 1.0}` for "asymmetric".
         held_out: Rows that are ranked but never suggested.
 
-    >>> search = Search([[0, 0], [0, 1], [5, 5], [5, 6]])
-    >>> search.label(0, True)
-    >>> search.ranking()[:2].tolist()
-    [0, 1]
+    Examples:
+        >>> search = Search([[0, 0], [0, 1], [5, 5], [5, 6]])
+        >>> search.label(0, True)
+        >>> search.ranking()[:2].tolist()
+        [0, 1]
     """
 
     def __init__(

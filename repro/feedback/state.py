@@ -100,6 +100,13 @@ def sampler[F: Callable[..., Any]](ranker: Any = "exact", one_by_one: bool = Fal
     Args:
         ranker: The ranker that goes with it, unless a search or a method names another.
         one_by_one: Whether it needs each answer before its next pick.
+
+    Examples:
+        >>> @sampler(ranker="svm")
+        ... def first_free(state, count):
+        ...     return state.available.nonzero()[0][:count]
+        >>> ranker_of(first_free)
+        'svm'
     """
 
     def mark(function: F) -> F:

@@ -47,10 +47,23 @@ def load_image(
 ) -> np.ndarray:
     """Read a picture as a viewer shows it: upright, in sRGB, with transparent parts over white.
 
-    Returns uint8 of shape (height, width, 3); of an animation, the first frame. With `side`, the long
-    side is at most that, and no more is decoded than this needs. With `roughly`, the picture is left at up
-    to twice that side, for a caller that resizes it anyway. The format comes from the content, not the
-    name. Raises `UnreadableImage` for a missing, empty, truncated or oversized file.
+    The format comes from the content, and not from the name. Of an animation, the first frame is read.
+
+    Args:
+        path: A file's name, or an open binary file.
+        side: The greatest length of the long side. No more is decoded than this needs.
+        roughly: Leave the picture at up to twice that side, for a caller that resizes it anyway.
+
+    Returns:
+        An array of uint8, with the shape (height, width, 3).
+
+    Raises:
+        UnreadableImage: The file is missing, empty, truncated or too large.
+
+    Examples:
+        >>> from importlib.resources import files
+        >>> load_image(files("sklearn.datasets.images") / "flower.jpg", side=160).shape
+        (107, 160, 3)
     """
     if side is not None and side < 1:
         raise ReproError(f"side must be at least 1, not {side}")

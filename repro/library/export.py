@@ -42,9 +42,15 @@ def export(
 ) -> Exported:
     """Write `results.csv`, and the originals under `confirmed/` and `predicted/`, into a new folder.
 
-    The folder is made in `destination`, and named after the search. Since it is always new, nothing is
-    overwritten, and no picture that has been rejected since lingers from an earlier export. Every file has a
-    row, and identical files share one copy. `results` are by default the search's present ones.
+    The folder is named after the search. Since it is always new, nothing is overwritten, and no picture that
+    has been rejected since lingers from an earlier export. Every file has a row, and identical files share a
+    copy.
+
+    Args:
+        photos: An open search.
+        destination: Where to make the folder.
+        copies: Whether to copy the pictures, besides listing them.
+        results: What to export; by default the search's present results.
     """
     photos.refresh()
     results, gallery = results or photos.results(), photos.gallery

@@ -40,6 +40,14 @@ class PhotoSearch:
         name: A saved search, which is made if it is new. By default the last one used on the folder.
         features: By default the search's own, or else the best that are installed.
         wait: If False, index in the background, and let `refresh` take in what is ready.
+
+    Examples:
+        >>> photos = PhotoSearch("crops", name="an example")
+        >>> photos.answer({photos.grid[0]: "relevant"})
+        >>> photos.answer_rest("skip")
+        >>> len(photos.answers), len(photos.results().confirmed)
+        (12, 1)
+        >>> photos.saved.delete()
     """
 
     _replay: Replay | None = None

@@ -19,8 +19,12 @@ def find(
 ) -> SearchWidget:
     """A widget to find every picture of one thing in `folder`; with none, in the demo pictures.
 
-    It reopens the saved `search`, by default the last one used on the folder, and works on what is indexed
-    so far. `features` are by default the search's own, or else the best that are installed.
+    It works on what is indexed so far, while the rest is indexed in the background.
+
+    Args:
+        folder: The photos. By default the search's own folder, or else the demo pictures.
+        search: The name of a saved search, new or old. By default the last one used on the folder.
+        features: By default the search's own, or else the best that are installed.
     """
     return SearchWidget(PhotoSearch(folder, search, features, wait=False))
 

@@ -127,11 +127,11 @@ def test_a_verdict_that_another_reconstruction_reverses_says_so(tmp_path):
         ),
     ]:
         table = Run(out=tmp_path).save_verdicts("n", holds, [], variations, resized)
-        assert table.view.loc["N1", "verdict"] == expected
+        assert table.content.view.loc["N1", "verdict"] == expected
 
 
 def test_a_claim_that_fails_only_through_a_broken_baseline_says_so(tmp_path):
     sides = [Comparison("a − b", Estimate(1.5, 1, 2)), Comparison("a − b_2", Estimate(-1.5, -2, -1))]
     for failed, expected in (["b"], "does not hold"), (["b_2"], "depends on the reconstruction"):
         table = Run(out=tmp_path).save_verdicts("n", [Claim("N1", "", "", sides)], [], {}, {}, failed)
-        assert table.view.loc["N1", "verdict"].partition(" (")[0] == expected
+        assert table.content.view.loc["N1", "verdict"].partition(" (")[0] == expected

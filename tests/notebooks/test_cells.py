@@ -1,6 +1,7 @@
 """What the notebooks' own cells compute."""
 
 import re
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,14 @@ def test_nius_verdicts_follow_the_results(play, name, parameter, keys, tmp_path)
     for table, verdict in (P, "holds"), (1 - P, "does not hold"):
         found = verdicts(notebook["claims"](table))
         assert found | {"N8": verdict} == {f"N{key}": verdict for key in {*keys, 8}}
+
+
+def test_a_notebook_in_jupyterlab_says_where_it_writes_and_links_to_it(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cells = pd.DataFrame({"value": [1]})
+    links = Run(out="my runs/#1").save_table("t", cells, Table(cells)).links().values()
+    assert str(tmp_path / "my runs/#1") in capsys.readouterr().out
+    assert [(tmp_path / unquote(urlsplit(link).path)).is_file() for link in links] == [True, True]
 
 
 def test_class_names_stay_text(tmp_path):

@@ -1,8 +1,11 @@
 """The command, through papermill."""
 
+import re
 import shutil
 import subprocess
 import sys
+from html import unescape
+from urllib.parse import unquote, urlsplit
 
 import nbformat
 import numpy as np
@@ -68,7 +71,7 @@ def test_the_tables_hold_their_cells(demo):
     )
 
 
-def test_the_front_page_has_the_verdicts_and_figures(demo):
+def test_the_front_page_links_each_verdict_to_its_evidence(demo):
     page, verdicts = (
         (demo / "index.html").read_text("utf-8"),
         pd.read_csv(demo / "tables/report_verdicts.csv"),
@@ -81,8 +84,40 @@ def test_the_front_page_has_the_verdicts_and_figures(demo):
         assert claim.plain == ("holds" if (outcomes == "supported").sum() >= needed else expected)
         assert claim.verdict.startswith(claim.plain) or f"with ours: {claim.plain}" in claim.verdict
     assert verdicts["our reconstruction"].nunique() == 3
-    assert page.index("The rule") < page.index("<td>N10</td>") < page.index("Departures from the papers")
-    assert all(f'src="figures/{name}.png"' in page for name in FIGURES)
+    assert all(f'href="notebooks/report.html#{claim}"' in page for claim in verdicts["claim"])
+    assert "DEMO DATA" in page and not list(demo.glob("figures/report_paper_against_ours.*"))
+
+
+def test_every_link_of_the_site_leads_to_a_file_and_a_place_in_it(demo):
+    pages = {file: file.read_text("utf-8") for file in demo.rglob("*.html")}
+    assert len(pages) == len(NOTEBOOKS["demo"]) + 2
+    for file, page in pages.items():
+        for link in map(urlsplit, map(unescape, re.findall(r'<[^>]* (?:href|src)="(?!data:)([^"]*)', page))):
+            target = (file.parent / unquote(link.path)).resolve() if link.path else file
+            assert target.is_file() and target.suffix not in (".md", ".ipynb"), (file.name, link)
+            places = map(unescape, re.findall(r' id="([^"]*)', pages.get(target, "")))
+            assert not link.fragment or unquote(link.fragment) in places, (file.name, link)
+
+
+def test_every_table_and_figure_is_shown_with_a_title_a_caption_and_parameters(demo):
+    pages = "".join(file.read_text("utf-8") for file in demo.glob("notebooks/*.html"))
+    shown = re.findall(
+        r'<figure [^>]*id="(\w+)">.*?<strong>(.*?)</strong><br>(.*?)<.*?Parameters: (.*?) Files', pages, re.S
+    )
+    saved = {file.stem for file in [*demo.glob("tables/*.csv"), *demo.glob("figures/*.pdf")]}
+    assert saved - {name for name, *_ in shown} == {"report_comparisons"}  # That is split by claim.
+    for name, title, caption, parameters in shown:
+        assert "_" not in title.partition("Standings")[0] and "profile = demo" in parameters, name
+        assert len(caption.partition("result.")[2]) > 20, name
+
+
+def test_equations_are_drawn_and_none_is_left_as_source(demo):
+    for file in demo.glob("notebooks/*.html"):
+        prose = re.sub(
+            r'<details class="source">.*?</details>|<pre>.*?</pre>', "", file.read_text("utf-8"), flags=re.S
+        )
+        assert not re.search(r"\$|\\[a-z]{2}", prose), file.name
+        assert "<math" in prose or not file.name.startswith("teach")
 
 
 @pytest.mark.parametrize(
@@ -128,14 +163,14 @@ def test_missing_data_fails_and_names_the_cell(tmp_path, empty_cache, monkeypatc
 def test_new_tables_never_stand_under_old_verdicts_and_a_failed_report_removes_nothing(demo, tmp_path):
     out = shutil.copytree(demo, tmp_path / "run{a}")
     failed = run(tmp_path, "reproduce", "report", "--out", out, "-p", "dataset", "nowhere")
-    assert failed.returncode == 1 and "<td>N10</td>" in (out / "index.html").read_text("utf-8")
+    assert failed.returncode == 1 and "| N10 " in (out / "report.md").read_text("utf-8")
     assert (out / "report.md").read_bytes() == (demo / "report.md").read_bytes()
     np.savez(tmp_path / "other.npz", X=np.random.default_rng(0).random((40, 3)), labels=np.arange(40) % 2)
     assert (
         run(tmp_path, "reproduce", "howe_tables", "--out", out, "-p", "dataset", "other.npz").returncode == 0
     )
-    assert not [*out.glob("report.md"), *out.glob("tables/report_*")]
-    assert "Which of the papers" not in (out / "index.html").read_text("utf-8")
+    assert not list(out.rglob("report*"))
+    assert "N10" not in (out / "index.html").read_text("utf-8")
 
 
 def test_the_report_alone_runs_what_it_needs_on_an_npz_file(tmp_path):
