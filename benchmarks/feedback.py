@@ -82,9 +82,9 @@ def feedback_round() -> Iterator[Row]:
 
     peers = {
         "linear model": {
-            "modAL, logistic margin": modal(LogisticRegression(C=30)),
+            "modAL, logistic margin": modal(LogisticRegression(alpha=1 / 30)),
             "scikit-activeml, logistic margin": activeml(
-                SklearnClassifier(LogisticRegression(C=30), classes=[0, 1])
+                SklearnClassifier(LogisticRegression(alpha=1 / 30), classes=[0, 1])
             ),
         },
         "kernel model": {

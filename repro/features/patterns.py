@@ -19,7 +19,7 @@ _RUN_LENGTH = np.where(_UNIFORM, _BITS.sum(axis=1), 9)
 
 def binary_patterns(plane: np.ndarray, noise: float, bins: np.ndarray) -> np.ndarray:
     """The share of each pattern of neighbours that exceed their centre by more than `noise`."""
-    return _shares(bins.take(_pack(_steps(plane) > noise)), bins.max() + 1)
+    return _shares(bins.take(_pack(_steps(plane) > noise)), int(bins.max()) + 1)
 
 
 def ternary_patterns(plane: np.ndarray, contrast: float, outer: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ MAX_STEPS = 50
 def logistic_weights(gram: np.ndarray, relevant: tuple[bool, ...], ridge: float) -> np.ndarray:
     """The a that minimises the log loss of f = K a, plus ridge / 2 x a'Ka, by Newton's method.
 
-    scikit-learn has no kernel form, and no way to state the penalty that all its supported versions accept.
+    scikit-learn has no kernel form.
     """
     weights, targets, penalty = np.zeros(len(gram)), np.array(relevant, float), ridge * np.eye(len(gram))
     for _ in range(MAX_STEPS):
