@@ -60,13 +60,8 @@ def code_version(*modules: str) -> Version:
 
     Comments, docstrings and layout do not count, so rewording one does not discard hours of indexing.
     """
-    trees: dict[str, str] = {}
-    pending = list(modules)
-    while pending:
-        if (module := pending.pop()) not in trees:
-            trees[module], imports = _read_module(module)
-            pending += imports
-    return Version(_digest(sorted(trees.items())), max(_stat(module) for module in trees))
+    digest, files = _with_imports(modules)
+    return Version(digest, max((file.stat().st_mtime for file in files), default=0))
 
 
 def own_modules(package: str) -> list[str]:
@@ -126,8 +121,15 @@ def _source_file(module: str) -> Path | None:
     return next((file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()), None)
 
 
-def _stat(module: str) -> float:
-    return file.stat().st_mtime if (file := _source_file(module)) else 0
+@cache
+def _with_imports(modules: tuple[str, ...]) -> tuple[str, list[Path]]:
+    trees: dict[str, str] = {}
+    pending = list(modules)
+    while pending:
+        if (module := pending.pop()) not in trees:
+            trees[module], imports = _read_module(module)
+            pending += imports
+    return _digest(sorted(trees.items())), [file for module in trees if (file := _source_file(module))]
 
 
 @cache

@@ -85,7 +85,8 @@ def interval(values: pd.Series, resample_classes: bool | None = None) -> Estimat
         return Estimate(np.nan, np.nan, np.nan)
     if not {"query", "fold"} & set(levels):
         raise ReproError("An interval needs a value for each query, or for each replication and fold.")
-    values = values.groupby(levels, sort=False).mean()
+    if values.index.nlevels > len(levels) or not values.index.is_unique:
+        values = values.groupby(levels, sort=False).mean()
     classes = (
         pd.factorize(values.index.get_level_values("class"))[0]
         if "class" in levels

@@ -19,7 +19,7 @@ from repro.fingerprint import fingerprint
 from repro.sources import code_version, is_users
 
 MATRICES_KEPT = 3
-"""Per collection and feature. Each change to a folder gives a new matrix, and the old ones are of no use."""
+"""Per collection, feature and scaling. A changed folder gives a new matrix, and the old are of no use."""
 
 _BLOCK_ROWS = 128
 _MOST_FITTED_ROWS = 6000
@@ -88,7 +88,7 @@ def index(collection: Collection, name: Any, scaling: Any = None, **options: Any
     recipe = (own.__name__ if own and built_in else own, code_version(__name__).digest)
     key = fingerprint(("".join(collection.ids), recipe, scaling)) if store.is_lasting else None
     both_keys = key and f"{store.table.file.stem} {key}"
-    folder = store.table.file.with_suffix(f".{joblib.hash(collection.name)}")
+    folder = store.table.file.with_suffix(f".{joblib.hash((collection.name, fingerprint(scaling)))}")
     if key and (found := storage.load(folder / key)):
         return Index(found[0], store, found[1], both_keys)
 

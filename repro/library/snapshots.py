@@ -4,7 +4,6 @@ A model goes on from whatever it shares with the answers, so an old snapshot is 
 """
 
 from contextlib import suppress
-from functools import cache
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -62,12 +61,7 @@ def keep_up(index: Index, state: State) -> None:
 def _file(index: Index, *more: Any) -> Path | None:
     if index.key is None or index.matrix.shape[0] < LEAST_ROWS:
         return None
-    return storage.cache_dir() / "models" / f"{fingerprint((index.key, _code_digest(), more))}"
-
-
-@cache
-def _code_digest() -> str:
-    return code_version(__name__).digest
+    return storage.cache_dir() / "models" / f"{fingerprint((index.key, code_version(__name__).digest, more))}"
 
 
 def _save(file: Path, value: Any, outside: Any) -> None:

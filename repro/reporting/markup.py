@@ -34,8 +34,9 @@ class _Renderer(mistune.HTMLRenderer):
         return f'<div class="scrolls" tabindex="0"><table>\n{text}</table></div>\n'
 
     def table_cell(self, text: str, align: str | None = None, head: bool = False) -> str:
-        tag, is_prose = "th" if head else "td", len(re.sub(r"<[^>]*>", "", text)) > 40
-        return f"<{tag}{' class=prose' * is_prose}>{text}</{tag}>\n"
+        plain = re.sub(r"<[^>]*>", "", text)
+        kind = "prose" if len(plain) > 40 else "number" if re.match(r"[-+−]?\d", plain) else "words"
+        return f"<th>{text}</th>\n" if head else f'<td class="{kind}">{text}</td>\n'
 
     def block_math(self, text: str) -> str:
         return f'<span class="scrolls equation">{_mathml(text, "block")}</span>'
@@ -47,8 +48,9 @@ class _Renderer(mistune.HTMLRenderer):
 @cache
 def _mathml(latex: str, display: str) -> str:
     try:
-        return convert(latex, display=display)
+        mathml = convert(latex, display=display)
     except (
         Exception
     ):  # It has a type of error for each slip. One in a user's notebook must not cost the page.
         return f"<code>{mistune.escape(latex)}</code>"
+    return re.sub("<mi>(ln|log|exp|max|min)</mi>", r'<mo lspace="0.17em" rspace="0.17em">\1</mo>', mathml)

@@ -107,9 +107,13 @@ class Run:
     def save_figure(self, name: str, figure: Any, title: str = "", caption: str = "") -> Exhibit:
         """Write the figure as PNG and PDF, and close it."""
         self.stamp(figure)
+        # Left to `savefig`, the layout would be worked out twice for each format.
+        figure.draw_without_rendering()
+        figure.set_layout_engine(None)
+        frame = figure.get_tightbbox().padded(0.1)
         for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
             with atomic(self.out / "figures" / f"{name}{suffix}") as scratch:
-                figure.savefig(scratch, dpi=120, bbox_inches="tight", metadata=metadata)
+                figure.savefig(scratch, dpi=120, bbox_inches=frame, metadata=metadata)
         plt.close(figure)
         return self._exhibit(name, title, caption, (self.out / f"figures/{name}.png").read_bytes())
 
