@@ -18,9 +18,8 @@ def teach() -> None:
     photos = PhotoSearch("crops", "the cat")
     first = next(row for row, name in enumerate(photos.gallery.names) if name.startswith(WANTED))
     photos.add_example(photos.gallery.path(first))
-    for _ in range(2):
-        photos.answer({id_: "relevant" for id_ in photos.grid if photos.name_of(id_).startswith(WANTED)})
-        photos.answer_rest("irrelevant")
+    photos.answer({id_: "relevant" for id_ in photos.grid if photos.name_of(id_).startswith(WANTED)})
+    photos.answer_rest("irrelevant")
     for id_ in photos.grid[:5]:
         photos.answer({id_: "relevant" if photos.name_of(id_).startswith(WANTED) else "irrelevant"})
 
@@ -28,7 +27,7 @@ def teach() -> None:
 def photograph(address: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 720})
+        page = browser.new_page(viewport={"width": 1200, "height": 740})
         page.goto(address)
         page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)):has(.rf-tile img[src])")
         page.screenshot(path=Path(__file__).with_name("widget.png"))

@@ -205,7 +205,8 @@ def _in_order[T](
 
 def _watched[T](results: Iterator[T], count: int, description: str | None) -> Iterator[T]:
     try:
-        yield from tqdm(results, description, count, disable=description is None, delay=2)
+        # Even a hidden bar starts a helper process, for its lock.
+        yield from results if description is None else tqdm(results, description, count, delay=2)
     except process_executor.TerminatedWorkerError:
         raise ReproError("A worker was killed, perhaps for lack of memory. Running again resumes.") from None
 
