@@ -27,7 +27,7 @@ def teach() -> None:
 def photograph(address: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1200, "height": 740})
+        page = browser.new_page(viewport={"width": 1200, "height": 765})
         page.goto(address)
         page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)):has(.rf-tile img[src])")
         page.screenshot(path=Path(__file__).with_name("widget.png"))

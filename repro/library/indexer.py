@@ -38,7 +38,7 @@ class Indexer:
             index_folder(self.folder, store)
         elif pending := self.folder.pending(ready := store.table.keys()):
             if not any(record.id in ready for record in self.folder.records.values()):
-                self._first_files = random.Random().sample(pending, min(FIRST_PICTURES, len(pending)))
+                self._first_files = random.Random(0).sample(pending, min(FIRST_PICTURES, len(pending)))
             self.job = BackgroundIndexing(self.folder.root, store.name, len(pending), self._first_files)
         else:
             self.folder.check()

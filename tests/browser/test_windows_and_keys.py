@@ -8,6 +8,7 @@ pytestmark = pytest.mark.browser
 
 def test_two_windows(find, window, saved):
     address = find().address
+    window(address).ready()  # Until all is indexed, windows may start on different pictures.
     (first := window(address)).ready()
     second = window(address)
     first.grid.nth(0).locator("img").click()
