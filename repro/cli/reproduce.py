@@ -18,7 +18,10 @@ def reproduce(
     profile: Annotated[
         str, typer.Option(metavar="NAME", help="demo (no download), paper or extended.")
     ] = "demo",
-    out: Annotated[str | None, typer.Option(metavar="DIR", help="Default: results/PROFILE.")] = None,
+    out: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Default: results/PROFILE, with -NAME for your own file."),
+    ] = None,
     jobs: Annotated[int, typer.Option(metavar="N", help="Processes; -1 uses every core.")] = -1,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")

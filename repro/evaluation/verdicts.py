@@ -12,10 +12,10 @@ from repro.evaluation.intervals import Estimate
 RULE = """\
 A claim is a set of comparisons, and says in which range each paired difference lies: above zero for
 "better", within a stated margin for "level". A comparison is **supported** when its 95% interval lies
-inside that range, and **refuted** when it lies wholly outside. A claim **holds** when enough of its
-comparisons are supported: all of them, unless the paper gives a count. It **does not hold** when so many
-are refuted that the rest cannot be enough. Otherwise it is **inconclusive**. Intervals are not widened
-for the number of comparisons.
+inside that range, **refuted** when it lies wholly outside, and otherwise **open**. A claim **holds** when
+enough of its comparisons are supported: all of them, unless the paper gives a count. It **does not hold**
+when so many are refuted that the rest cannot be enough. Otherwise it is **inconclusive**. Intervals are
+not widened for the number of comparisons.
 
 The papers leave choices open, and the `extended` profile makes each of them in other ways too. A claim that
 holds with one such choice and does not hold with another **depends on the reconstruction**. So does one

@@ -51,7 +51,8 @@ class Exhibit:
             body = to_html(self._table())
         else:
             encoded = b64encode(self.content).decode()
-            body = f'<img alt="{escape(self.title)}" src="data:image/png;base64,{encoded}">'
+            image = f'<img alt="{escape(self.title)}" src="data:image/png;base64,{encoded}">'
+            body = f'<div class="scrolls" tabindex="0">{image}</div>'
         links = " · ".join(f'<a href="{address}">{label}</a>' for label, address in self.links().items())
         html = (
             # The class keeps JupyterLab from reading a class name with two dollar signs as an equation.

@@ -31,7 +31,10 @@ def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
     """Check everything, run the notebooks (none named: all of the profile) and return the front page."""
     profile, out = parameters["profile"], parameters.get("out")
     look_up(NOTEBOOKS, profile, "profile")
-    notebooks, out = notebooks or NOTEBOOKS[profile], Path(out or f"results/{profile}").expanduser()
+    notebooks = notebooks or NOTEBOOKS[profile]
+    # An edited copy saves its tables under the same names as its original, so it gets a folder of its own.
+    own = [file.stem for file in map(_find, notebooks) if not _is_shipped(file)]
+    out = Path(out or "-".join([f"results/{profile}", *own[:1]])).expanduser()
     place = dict.fromkeys(["profile", "out", "jobs", "scheduler"])
     taken = place | {name: None for notebook in notebooks for name in declared(_find(notebook))}
     for name in [name for name in parameters if name not in taken]:
@@ -65,7 +68,7 @@ def execute(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> None:
         for file, values in plans.items():
             print(f"[{len(done) + 1}/{len(plans)}] {file.stem}", file=sys.stderr, flush=True)
             # Starting Python and its workers takes longer than most of the demo's notebooks do.
-            shares = given.get("profile") == "demo" and file.parent == shipped("notebooks")
+            shares = given.get("profile") == "demo" and _is_shipped(file)
             with nullcontext(shared) if shares else own_kernel() as kernel:
                 kernel.begin({DONE: "/".join(done)})
                 _run(file, Path(given["out"], "notebooks", file.name), values, kernel)
@@ -79,6 +82,10 @@ def _find(notebook: str) -> Path:
     return look_up(
         {file.stem: file for file in sorted(shipped("notebooks").glob("*.ipynb"))}, file.stem, "notebook"
     )
+
+
+def _is_shipped(file: Path) -> bool:
+    return file.stem in NOTEBOOKS["demo"] and file.resolve().parent == shipped("notebooks").resolve()
 
 
 def _run(source: Path, target: Path, parameters: dict[str, Any], kernel: Any) -> None:

@@ -8,8 +8,9 @@ DEPENDS = "depends on the reconstruction"
 MORE_DATA = ("more queries", "all classes")
 _CAPTION = (
     "Claims H are Howe's, and their differences are in percentage points of the measure, or are ratios of"
-    " times. Claims N are those of Niu, Cheng and Lu, and their differences are in precision. The deciding"
-    " comparison is the weakest one that the claim needs, with our 95% interval in square brackets."
+    " times. There is no H10. Claims N are those of Niu, Cheng and Lu, and their differences are in"
+    " precision. The deciding comparison is the weakest one that the claim needs, with our 95% interval in"
+    " square brackets."
 )
 
 

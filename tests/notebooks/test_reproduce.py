@@ -220,7 +220,8 @@ def test_a_copy_of_a_notebook_runs_as_it_was_edited(tmp_path):
     source = (shipped("notebooks") / "niu_figure1.ipynb").read_text("utf-8")
     (tmp_path / "niu_figure1.ipynb").write_text(source.replace('\\"niu_figure1\\"', '\\"edited\\"'), "utf-8")
     assert run(tmp_path, "reproduce", "niu_figure1.ipynb", "-p", "seed", "1").returncode == 0
-    assert (tmp_path / "results/demo/figures/edited.png").is_file()
+    assert (tmp_path / "results/demo-niu_figure1/figures/edited.png").is_file()
+    assert not (tmp_path / "results/demo").exists()
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,13 @@ def write_site(out: Path) -> Path:
         "departures.html", "base.html", title="Departures from the papers", body=to_html(departures, _no_link)
     )
     findings = file.read_text("utf-8") if (file := out / "report_findings.md").is_file() else ""
-    write("index.html", "index.html", findings=to_html(findings, _from_front_page(files)), groups=groups)
+    write(
+        "index.html",
+        "index.html",
+        findings=to_html(findings, _from_front_page(files)),
+        groups=groups,
+        names=files,
+    )
     _write(out / "site.css", _style())
     _write(out / "tables.md", all_tables(out))
     return out / "index.html"

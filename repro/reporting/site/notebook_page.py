@@ -92,10 +92,14 @@ class NotebookPage:
                 return to_html(data[kind], target)
         for kind in ("image/png", "image/jpeg"):
             if kind in data:
-                return f'<img alt="A figure that the text describes" src="data:{kind};base64,{data[kind]}">'
+                return _scrolling(f'<img alt="A figure of the text" src="data:{kind};base64,{data[kind]}">')
         if html := data.get("text/html") or data.get("image/svg+xml"):
-            return f'<div class="scrolls" tabindex="0">{html}</div>'
+            return _scrolling(html)
         return _text(data.get("text/plain", ""))
+
+
+def _scrolling(html: str) -> str:
+    return f'<div class="scrolls" tabindex="0">{html}</div>'
 
 
 def _text(text: str) -> str:
