@@ -67,6 +67,8 @@ def networks() -> Iterator[Row]:
 
 @case
 def networks_avx2() -> Iterator[Row]:
+    if devices.checked_precision() == AVX2_ONLY["REPRO_PRECISION"]:
+        return  # This processor has nothing newer, so `networks` has timed just that.
     with ProcessPoolExecutor(1, env=AVX2_ONLY) as process:
         yield from process.submit(_networks, "held to AVX2").result()
 

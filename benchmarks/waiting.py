@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.harness import Row, Timing, case, measure, once
-from benchmarks.pictures import scratch, write_web_photos
+from benchmarks.pictures import photo, scratch, write_web_photos
 from repro.datasets.folder import Folder
 from repro.datasets.reading import identify
 from repro.features.region_records import units
@@ -93,6 +93,8 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
         export = "export", "long", "--out", folder.with_name("out")
         yield Row(f"`repro export`, {answers:,} answers, {size}", _command(*export))
         yield from _clicks(folder, f"{size}, {answers:,} answers")
+        photo(500, 375, np.random.default_rng(0)).save(folder / "0/new.jpg")
+        yield Row(f"`repro export` after one photo is added to {size}", _command(*export))
 
 
 def answer_many(photos: PhotoSearch, count: int) -> None:

@@ -61,6 +61,11 @@ class SpotCheck:
         repeat = " It was not the first check, so the confidence is lower than stated." * (len(draws) > 1)
         return found._replace(text=found.text + repeat)
 
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether the only checks were made before the folder gained or lost a picture."""
+        return self._photos.indexer.complete and bool(self._photos.saved.spot_checks()) and not self._draws()
+
     def _unanswered(self) -> Results:
         if not (self._photos.indexer.complete and self._photos.started):
             raise ReproError("A spot check needs a fully indexed folder, and a relevant picture.")

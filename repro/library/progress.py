@@ -75,8 +75,8 @@ def progress_of(results: Results, asked: Sequence[bool], least_missed: float = 0
     if precise and len(asked) >= LEAST_ASKED and recall[0] >= ENOUGH:
         return Progress(True, f"You can stop: {found}.", recall)
     if precise and len(asked) >= DRY_RUN and not np.any(asked[-DRY_RUN:]):
-        text = f"None of the last {DRY_RUN} was relevant, so only another example is likely to find more."
-        text += f" So far, {found}."
+        text = f"None of the last {DRY_RUN} was relevant, so more grids are unlikely to help."
+        text += f" Export, or add another example. So far, {found}."
         return Progress(True, text, recall)
     return Progress(False, f"Keep going: {found}.", recall)
 

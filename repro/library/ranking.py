@@ -51,7 +51,8 @@ def ranked(
 
     index_folder(folder := Folder(root), store)
     pictures = folder.collection(folder.pictures())
-    print(f"Ranking {len(pictures):,} pictures with the {store.name} features.", file=sys.stderr)
+    count = f"{len(pictures):,} picture{'s' * (len(pictures) != 1)}"
+    print(f"Ranking {count} with the {store.name} features.", file=sys.stderr)
     replay = Replay(_taught_on(saved, folder, store) if saved else Gallery.of(folder, store))
     for file in [*like, *unlike]:
         replay.add_file(file)

@@ -11,6 +11,7 @@ from repro.library.results import Results
 
 PAGE = 20
 NOTES_SHOWN = 200
+_WITHDRAWN = "The spot check no longer counts, since the folder's pictures have changed."
 
 
 def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:
@@ -117,6 +118,7 @@ def _tile(photos: PhotoSearch, results: Results | None, id_: str, name: str | No
 
 def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
     """What an export would hold, how wrong the model expects it to be, and whether to go on."""
+    checked = photos.check.outcome(results)
     return {
         "confirmed": len(results.confirmed),
         "predicted": len(results.predicted),
@@ -125,5 +127,5 @@ def _outlook(photos: PhotoSearch, results: Results) -> dict[str, Any]:
         "cue": photos.progress_at(results)._asdict() if photos.started else None,
         "canCheck": photos.started and photos.indexer.complete and bool(photos.grid),
         "checking": bool(photos.check.left),
-        "checked": checked.text if (checked := photos.check.outcome(results)) else None,
+        "checked": checked.text if checked else _WITHDRAWN if photos.check.is_withdrawn else None,
     }

@@ -175,20 +175,20 @@ function paintFrame(parts, view) {
   setText(parts.check, outlook?.checking ? "Give up the spot check" : outlook?.canCheck ? "Spot check…" : "");
 
   for (const tab of parts.tabs.children) tab.setAttribute("aria-selected", tab.dataset.tab === listing.tab);
-  setText(parts.confirmed, String(outlook?.confirmed ?? 0));
+  setText(parts.confirmed, String(outlook?.confirmed ?? counts.relevant));
   setText(parts.answered, String(counts.relevant + counts.irrelevant + counts.skip));
   setText(parts.doubtful, outlook?.doubtful ? String(outlook.doubtful) : "");
   parts.advice.hidden = listing.tab !== "doubtful" || !listing.tiles.length;
   parts.filter.hidden = listing.tab !== "files";
-  setText(parts.empty, listing.tiles.length ? "" : EMPTY_TABS[listing.tab]);
+  setText(parts.empty, listing.tiles.length ? "" : view.pictures ? EMPTY_TABS[listing.tab] : "This fills once the first pictures are indexed.");
   setText(parts.page, `${listing.page + 1} / ${listing.pages.toLocaleString("en")}`);
   parts.previous.disabled = listing.page === 0;
   parts.next.disabled = listing.page + 1 === listing.pages;
   setText(
     parts.outlook,
     view.started && outlook
-      ? `${outlook.confirmed.toLocaleString("en")} confirmed and ${outlook.predicted.toLocaleString("en")} predicted. ` +
-          `The model expects ${outlook.wrong} of the predicted ones to be wrong.`
+      ? `${outlook.confirmed.toLocaleString("en")} confirmed and ${outlook.predicted.toLocaleString("en")} predicted.` +
+          (outlook.predicted ? ` The model expects ${outlook.wrong} of the predicted ones to be wrong.` : "")
       : "",
   );
 

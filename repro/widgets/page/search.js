@@ -129,7 +129,7 @@ class SearchPage {
     parts.percent.value = `${parts.cutoff.value}%`;
     paintRest(parts, grid.tiles.filter(({ id, answer }) => !answer && !saving.has(id)).length, grid.ids.length, grid.ready);
     parts.undo.disabled = !view.canUndo && !saving.size;
-    parts.export.disabled = exporting;
+    parts.export.disabled = exporting || !view.pictures;
     if (this.enlarged) {
       this.enlarged = [...grid.tiles, ...listing.tiles].find(({ id }) => id === this.enlarged.id) ?? this.enlarged;
       paintEnlargement(parts, this.enlarged);
