@@ -65,8 +65,10 @@ def on_cluster() -> bool:
 
 def thread_count() -> int:
     """How many threads one computation may use: as many as BLAS, and so one inside a worker."""
-    limits = (pool["num_threads"] for pool in _thread_pools(len(sys.modules)).select(user_api="blas").info())
-    return min(limits, default=joblib.cpu_count())
+    pools = _thread_pools(len(sys.modules)).lib_controllers
+    return (
+        min((pool.num_threads for pool in pools if pool.user_api == "blas"), default=0) or joblib.cpu_count()
+    )
 
 
 def connect(scheduler: str) -> Any:

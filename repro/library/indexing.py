@@ -51,7 +51,8 @@ def index_folder(folder: Folder, store: VectorStore, quietly: bool = False) -> N
     """
     steps = index_steps(folder, store)
     if start := next(steps, None):
-        what = f"{start.total:,} file{'s' * (start.total != 1)} of {printable(str(folder.root))} with the {store.name} features"
+        files = f"{start.total:,} file{'s' * (start.total != 1)}"
+        what = f"{files} of {printable(str(folder.root))} with the {store.name} features"
         what += f", on {devices.device()} in {store.options['precision']}" if store.is_network else ""
         print(f"Indexing {what}.", file=sys.stderr)
         estimated = False

@@ -108,7 +108,8 @@ def test_a_spot_check_costs_what_it_said_survives_reopening_and_is_exported(make
     assert photos.check.outcome() == first
 
     (folder / "cat/01.jpg").unlink()
-    assert PhotoSearch(folder).check.outcome() is None
+    assert not photos.check.is_withdrawn
+    assert (check := PhotoSearch(folder).check).outcome() is None and check.is_withdrawn
 
 
 def test_a_spot_check_can_be_given_up(folder):
