@@ -24,7 +24,7 @@ def binary_patterns(plane: np.ndarray, noise: float, bins: np.ndarray) -> np.nda
 
 def ternary_patterns(plane: np.ndarray, contrast: float, outer: np.ndarray) -> np.ndarray:
     """Uniform patterns of clearly lighter, then of clearly darker neighbours, in centre and surround."""
-    steps, size = _steps(plane), UNIFORM.max() + 1
+    steps, size = _steps(plane), int(UNIFORM.max()) + 1
     codes = (UNIFORM.take(_pack(clear)) + size * outer for clear in (steps > contrast, steps < -contrast))
     return np.concatenate([_shares(code, 2 * size) for code in codes])
 
