@@ -241,6 +241,7 @@ def test_a_stopped_run_resumes_and_a_damaged_result_is_computed_again(empty_cach
 def test_the_code_version_follows_imports_and_no_further(monkeypatch):
     from repro import sources
 
+    monkeypatch.setattr(sources, "_with_imports", sources._with_imports.__wrapped__)  # without its memory
     before, read = code_version("repro.evaluation.protocol").digest, sources._read_module
     for changed, counts in ("repro.feedback.samplers.quire", True), ("repro.library.export", False):
         monkeypatch.setattr(
