@@ -1,5 +1,6 @@
 """Write widget.png: the page of `repro find` on the demo pictures, in a search for the cat."""
 
+import io
 import os
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from repro.library import PhotoSearch
@@ -30,7 +32,8 @@ def photograph(address: str) -> None:
         page = browser.new_page(viewport={"width": 1200, "height": 765})
         page.goto(address)
         page.wait_for_selector(".rf[data-busy=false]:not(:has(.rf-locked)):has(.rf-tile img[src])")
-        page.screenshot(path=Path(__file__).with_name("widget.png"))
+        picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize().save(Path(__file__).with_name("widget.png"), optimize=True)  # a third of the size
 
 
 if __name__ == "__main__":

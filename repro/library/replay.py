@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +15,7 @@ from repro.library.gallery import Gallery
 from repro.library.log import Judgment
 from repro.library.results import Results
 from repro.library.saved import SavedSearch
-from repro.library.snapshots import keep_up
+from repro.library.snapshots import keep_up, shared_length
 
 History = Sequence[tuple[str, Judgment]]
 """Pictures with their answers, in order."""
@@ -91,7 +89,7 @@ class Replay:
                 search.add_prior(self.gallery.index.similarity(words))
             self._searches, self._told = {(sampler, goal, words): search}, []
         wanted = self._usable(answers, points)
-        shared = sum(takewhile(bool, map(eq, wanted, self._told, strict=False)))
+        shared = shared_length(wanted, self._told)
         if extra := len(search.answers) - shared:
             search.undo(extra)
         del self._told[shared:]

@@ -3,6 +3,7 @@
 A model goes on from whatever it shares with the answers, so an old snapshot is only slower, never wrong.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 from operator import eq
@@ -51,11 +52,15 @@ def keep_up(index: Index, state: State) -> None:
         return list(process.factor.evidence.items)
 
     saved, items = state.remember(keep_up, file, restore), state.evidence.items
-    shared = sum(takewhile(bool, map(eq, items, saved, strict=False)))
     # It may also be ahead: after many undos, or if another search began with the same answers.
-    if max(len(items), len(saved)) - shared >= LABELS_BETWEEN:
+    if max(len(items), len(saved)) - shared_length(items, saved) >= LABELS_BETWEEN:
         _save(file, posterior(state), kernel)
         saved[:] = items
+
+
+def shared_length(some: Sequence, others: Sequence) -> int:
+    """How many entries at the start are the same in both."""
+    return sum(takewhile(bool, map(eq, some, others, strict=False)))
 
 
 def _file(index: Index, *more: Any) -> Path | None:

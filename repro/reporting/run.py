@@ -65,7 +65,7 @@ class Run:
         if file.is_file() and file.read_bytes() == content:
             return
         if verdicts := [*self.out.glob(f"tables/{name.removesuffix('_claims')}_verdicts.*")]:
-            for outdated in [*verdicts, *self.out.glob("report[._]*"), *self.out.glob("*/report[._]*")]:
+            for outdated in [*verdicts, *self._report_files()]:
                 outdated.unlink()
         with atomic(file) as scratch:
             scratch.write_bytes(content)
@@ -126,6 +126,14 @@ class Run:
         """Write a text file below the run's folder."""
         with atomic(self.out / name) as scratch:
             scratch.write_text(text, "utf-8")
+
+    def _report_files(self) -> list[Path]:
+        """Only what a run wrote: the folder may also hold the user's own reports, or the source notebooks."""
+        patterns = ["report.md", "report_findings.md", "tables/report_*", "figures/report_*"]
+        notebook = self.out / "notebooks/report.ipynb"
+        if notebook.is_file() and b'"papermill": {' in notebook.read_bytes():
+            patterns += ["notebooks/report.ipynb", "notebooks/report.html"]
+        return [file for pattern in patterns for file in self.out.glob(pattern)]
 
     def _exhibit(self, name: str, title: str, caption: str, content: Table | bytes) -> Exhibit:
         caption = f"{DEMO_NOTICE} {caption}" if self.profile == "demo" else caption

@@ -11,7 +11,7 @@ from repro.library.results import Results
 
 PAGE = 20
 NOTES_SHOWN = 200
-_WITHDRAWN = "The spot check no longer counts, since the folder's pictures have changed."
+_WITHDRAWN = "The spot check does not count, since it was made on another set of pictures."
 
 
 def view(photos: PhotoSearch, listing: dict[str, Any]) -> dict[str, Any]:

@@ -167,6 +167,18 @@ def test_a_notebook_in_jupyterlab_says_where_it_writes_and_links_to_it(tmp_path,
     assert [(tmp_path / unquote(urlsplit(link).path)).is_file() for link in links] == [True, True]
 
 
+def test_new_results_remove_the_runs_report_and_none_of_the_users_files(tmp_path):
+    run, own = (
+        Run(out=tmp_path),
+        ["report.docx", "report_2026.pdf", "thesis/report_1.tex", "notebooks/report.ipynb"],
+    )
+    outdated = ["report.md", "report_findings.md", "tables/report_verdicts.csv", "tables/n_verdicts.csv"]
+    for name in own + outdated:
+        run.write(name, "{}")
+    run.save_raw("n", pd.DataFrame({"value": [1]}))
+    assert [name for name in own + outdated if (tmp_path / name).exists()] == own
+
+
 def test_class_names_stay_text(tmp_path):
     cells = pd.DataFrame({"concept": ["=1+1", "<b>a|b_c</b> 5%"], "value": [-0.5, 1.0]})
     exhibit = Run(out=tmp_path).save_table("t", cells, Table(cells.set_index("concept"), "<i>"), "<s>")
