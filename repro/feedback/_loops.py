@@ -10,9 +10,9 @@ UNIT = 4000
 is exact, so a kernel value is the same in whatever order and company it is computed."""
 
 
-@compiled(fastmath=True)
+@compiled()
 def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`some @ stored[rows].T` in float32, without a copy of the rows. Eight sums at a time hide the waits."""
+    """`some @ stored[rows].T` for 16-bit rows of even length. Eight sums at a time hide the waits."""
     found, last = np.empty((len(some), len(rows)), np.float32), len(rows) - 1
     quarter = -(-len(rows) // 4)  # Four long runs of rows are fetched faster than one run in fours.
     for i in range(quarter):
@@ -21,14 +21,25 @@ def products(some: np.ndarray, stored: np.ndarray, rows: np.ndarray) -> np.ndarr
         for j in range(0, len(some), 2):
             next_j = min(j + 1, len(some) - 1)
             x, y = some[j], some[next_j]
-            xp = xq = xr = xs = yp = yq = yr = ys = float32(0)
-            for c in range(len(p)):
-                pc, qc, rc, sc = float32(p[c]), float32(q[c]), float32(r[c]), float32(s[c])
-                xp, xq, xr, xs = xp + x[c] * pc, xq + x[c] * qc, xr + x[c] * rc, xs + x[c] * sc
-                yp, yq, yr, ys = yp + y[c] * pc, yq + y[c] * qc, yr + y[c] * rc, ys + y[c] * sc
+            xp = xq = xr = xs = yp = yq = yr = ys = int32(0)
+            for c in range(len(p) // 2):
+                xp, xq = _plus_pair(xp, x, p, c), _plus_pair(xq, x, q, c)
+                xr, xs = _plus_pair(xr, x, r, c), _plus_pair(xs, x, s, c)
+                yp, yq = _plus_pair(yp, y, p, c), _plus_pair(yq, y, q, c)
+                yr, ys = _plus_pair(yr, y, r, c), _plus_pair(ys, y, s, c)
             found[j, i], found[j, k], found[j, m], found[j, n] = xp, xq, xr, xs
             found[next_j, i], found[next_j, k], found[next_j, m], found[next_j, n] = yp, yq, yr, ys
     return found
+
+
+@compiled(inline="always")
+def _plus_pair(total: int, x: np.ndarray, y: np.ndarray, pair: int) -> int:
+    """Add the products of two neighbouring columns, for which processors have one instruction.
+
+    The `max` changes no value. Without it the compiler regroups the sum, and takes three times as long.
+    """
+    a, b = uint64(2 * pair), uint64(2 * pair + 1)
+    return int32(total + max(int32(x[a] * y[a] + x[b] * y[b]), int32(-(2**30))))
 
 
 @compiled(error_model="numpy")
@@ -40,14 +51,12 @@ def manifold_values(
         some,
         others,
     )
-    values, squares = (
-        products(float32(-2) * places.astype(np.float32), other_places, rows),
-        other_lengths[rows],
-    )
+    values, squares = products(places, other_places, rows), other_lengths[rows]
     links = np.empty(len(likeness), np.float32)  # from one of `some` to each anchor
     for j in range(len(values)):
         for i in range(len(rows)):
-            base = float32(1) + float32(rate) * np.sqrt(abs(values[j, i] + lengths[j] + squares[i]))
+            distance = np.sqrt(abs(lengths[j] - float32(2) * values[j, i] + squares[i]))
+            base = float32(1) + float32(rate) * distance
             values[j, i] = float32(1 - share) / _sixteenth_power(base)
         a, b, c = likeness[anchors[j, 0]], likeness[anchors[j, 1]], likeness[anchors[j, 2]]
         x, y, z = weights[j]

@@ -20,7 +20,7 @@ Rows = Sequence[Item] | np.ndarray | slice
 class Points(NamedTuple):
     """Rows as the kernel sees them."""
 
-    places: np.ndarray
+    places: np.ndarray  # with a column of zeros, if their number would be odd
     squared_lengths: np.ndarray
     anchors: np.ndarray
     anchor_weights: np.ndarray
@@ -39,10 +39,11 @@ class ManifoldKernel:
         self._share, self._decay = settings.graph_share, settings.decay
         sample = self.normalize(matrix[sample_rows(len(self), GRAPH_SAMPLE)])
         self._graph = AnchorGraph(sample, settings.anchors, settings.components, settings.diffusion_time)
+        self._width = sample.shape[1]
         self.median_distance, nearest = _typical_distances(sample[:512])
         # Near-identical: well inside the usual gap to a neighbour. In many dimensions no pair comes within a
         # tenth of the median by chance, which still finds the bursts in a pool that is mostly bursts.
-        tiny = np.clip(nearest / 2 / self.median_distance, 0.1 * min(1, sample.shape[1] / 64), 0.25)
+        tiny = np.clip(nearest / 2 / self.median_distance, 0.1 * min(1, self._width / 64), 0.25)
         self.near_identical = (1 - self._share) * np.exp(-self._decay * tiny) + self._share * 0.9
 
         self._examples: dict[Example, Points] = {}
@@ -72,12 +73,12 @@ class ManifoldKernel:
 
     def unit_vectors(self, rows: Rows) -> np.ndarray:
         """The items or rows, normalized."""
-        return self.points(rows).places / np.float32(UNIT)
+        return self.points(rows).places[:, : self._width] / np.float32(UNIT)
 
     def embed(self, rows: Any) -> Points:
         """The points of a block of feature vectors."""
         normalized = self.normalize(rows)
-        places = np.rint(UNIT * normalized).astype(np.int16)
+        places = np.pad(np.rint(UNIT * normalized).astype(np.int16), [(0, 0), (0, self._width % 2)])
         return Points(
             places, np.einsum("ij,ij->i", places, places, dtype=np.float32), *self._graph(normalized)
         )
