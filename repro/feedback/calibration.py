@@ -15,8 +15,8 @@ def chances(description: np.ndarray, mean: np.ndarray) -> np.ndarray:
     The same mean is worth more when the labels predict each other badly, since relevant rows then hide at
     low means, and when most answers are yes. `constants.ipynb` fits the small network that weighs this.
     """
-    shift, slope = curve(description, np.array(HIDDEN), np.array(OUTPUT))
-    return expit(shift + slope * (mean.astype(float) + 0.5))
+    threshold, slope = curve(description, np.array(HIDDEN), np.array(OUTPUT))
+    return expit(slope * (mean.astype(float) - threshold))
 
 
 def describe(evidence: Evidence, predicted: np.ndarray, mean: np.ndarray) -> np.ndarray:
@@ -41,6 +41,11 @@ def describe(evidence: Evidence, predicted: np.ndarray, mean: np.ndarray) -> np.
 
 
 def curve(description: np.ndarray, hidden: np.ndarray, output: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The shift and the slope, for one description or a row of each. The slope is positive."""
-    shift, slope = (np.concatenate([description, np.tanh(description @ hidden)], axis=-1) @ output).T
-    return shift, np.logaddexp(0, slope)
+    """The mean at which the chance is one half, and the slope. `hidden` has a row for each hidden unit.
+
+    It takes one description, or a row of each.
+    """
+    threshold, log_slope = (
+        np.concatenate([description, np.tanh(description @ hidden.T)], axis=-1) @ output
+    ).T
+    return threshold, np.exp(log_slope)

@@ -49,6 +49,18 @@ def test_the_unseen_estimate_suits_a_rare_hard_class_and_a_common_one(share, gap
     assert search.unseen_relevant == pytest.approx(np.sum(truth & search.state.available), rel=0.3, abs=20)
 
 
+@pytest.mark.parametrize("classes", [10, 100])
+def test_a_run_of_yeses_does_not_make_the_whole_pool_seem_relevant(classes):
+    X, y = make_blobs(10_000, 64, centers=classes, cluster_std=4, random_state=0)
+    search = Search(X, goal="collect")
+    search.label(0, True)
+    for _ in range(4):
+        search.label_many(picks := search.suggest(12), y[picks] == y[0])
+    assert all(search.labels.values())
+    assert 1 / 3 < search.unseen_relevant / (10_000 / classes - 49) < 3
+    assert np.array_equal(search.probabilities > 0.5, y == y[0])
+
+
 @pytest.mark.parametrize(("scale", "shift"), [(1e-12, 0), (1e12, 0), (1, -1e4)])
 @pytest.mark.parametrize("sampler", ["exact", "asymmetric"])
 def test_units_do_not_matter(scale, shift, sampler, clusters):
