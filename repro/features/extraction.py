@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -126,12 +127,14 @@ def _fill(store: VectorStore, collection: Collection) -> None:
 
 
 def _blocks(store: VectorStore, collection: Collection, step: int = 1) -> Iterator[Any]:
-    widths = set()
-    for start in range(0, len(collection), _BLOCK_ROWS):
-        block = store.rows(collection.ids[start : start + _BLOCK_ROWS : step])
-        widths.add(block.shape[1])
-        store.check_lengths(widths)
-        yield block
+    """The raw vectors. The next blocks are read while the caller works on this one."""
+    ids, widths = collection.ids, set()
+    parts = (ids[start : start + _BLOCK_ROWS : step] for start in range(0, len(ids), _BLOCK_ROWS))
+    with ThreadPoolExecutor(1) as reader:
+        for block in reader.map(store.rows, parts, buffersize=2):
+            widths.add(block.shape[1])
+            store.check_lengths(widths)
+            yield block
 
 
 def _fitted(store: VectorStore, collection: Collection, scaling: Any) -> Any:

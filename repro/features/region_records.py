@@ -30,10 +30,13 @@ class RegionRecords:
 
     def transform(self, raw: np.ndarray) -> np.ndarray:
         whole, regions, region_map = _parts(raw)
-        scaled = units((regions - self.mean) @ self.projection) * regions.any(axis=2, keepdims=True)
+        has_patches = regions.any(axis=2)
+        regions -= self.mean  # In place from here on: fresh arrays would double the time.
+        scaled = (regions.reshape(-1, len(self.mean)) @ self.projection).reshape(regions.shape)
+        scaled *= (has_patches / _lengths(scaled) * UNIT)[..., None]
         fields = {
             "whole": whole,
-            "regions": np.rint(UNIT * scaled).clip(-127, 127).astype(np.int8),
+            "regions": np.rint(scaled, out=scaled).clip(-127, 127, out=scaled).astype(np.int8),
             "map": region_map.astype(np.uint8),
         }
         records = np.empty(len(raw), [(name, part.dtype, part.shape[1:]) for name, part in fields.items()])
@@ -44,10 +47,15 @@ class RegionRecords:
 
 def units(vectors: np.ndarray) -> np.ndarray:
     """The vectors at length 1, but for those that are zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6)
+    return vectors / _lengths(vectors)[..., None]
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-6)
 
 
 def _parts(raw: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     width = (raw.shape[1] - MAP_SIDE**2) // (REGIONS + 2)
-    whole, regions, region_map = np.split(raw.astype(np.float32), [2 * width, -(MAP_SIDE**2)], axis=1)
+    parts = np.split(raw, [2 * width, -(MAP_SIDE**2)], axis=1)
+    whole, regions, region_map = (part.astype(np.float32) for part in parts)
     return whole, regions.reshape(-1, REGIONS, width), region_map.reshape(-1, MAP_SIDE, MAP_SIDE)

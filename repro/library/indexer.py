@@ -1,6 +1,8 @@
 """A folder that is being indexed, and the gallery of what is ready."""
 
 import random
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 from repro.datasets.folder import Folder
@@ -14,6 +16,9 @@ from repro.parallel import workers
 FIRST_PICTURES = 12
 GROWTH = 1.5
 """A gallery is rebuilt once it would be this much larger, which keeps all rebuilds linear in the folder."""
+
+REBUILT_ASIDE = 4000
+"""From so many pictures on, a rebuild takes seconds. The old gallery serves until a thread has the new."""
 
 
 def indexed(root: Path, features: str | None = None) -> Gallery:
@@ -48,18 +53,23 @@ class Indexer:
         self._gallery = None if self._first_files else self._ready_part(whole=self.job is None)
         self._notes = self.folder.notes()
         self._taken = 0
+        self._rebuilt: Future[Gallery | None] | None = None
+        self._is_last_rebuild = False
         self.complete = self.job is None
 
     def gallery(self) -> Gallery | None:
         """The pictures that are ready: the same object until there are enough new ones."""
-        if self.job and not self.complete:
+        if self.job and not self.complete and not self._rebuilt:
             finished, done = not self.job.running, self.job.progress.done
             has_grown = done - self._taken > (GROWTH - 1) * len(self._gallery or ())
             if finished or (has_grown and done >= len(self._first_files)):
                 self.folder.refresh()
-                self._gallery = self._ready_part(whole=finished and not self.job.error)
                 self._notes = self.job.notes or self.folder.notes()
-                self._taken, self.complete = done, finished
+                self._taken, self._is_last_rebuild = done, finished
+                self._rebuilt = self._rebuild(whole=finished and not self.job.error)
+        if (rebuilt := self._rebuilt) and rebuilt.done():
+            self._rebuilt = None  # If it has failed, the next call tries again.
+            self._gallery, self.complete = rebuilt.result(), self._is_last_rebuild
         return self._gallery
 
     def renewed(self) -> Indexer:
@@ -78,6 +88,23 @@ class Indexer:
         """Stop indexing. The next search on this folder goes on from here."""
         if self.job:
             self.job.stop()
+
+    def _rebuild(self, whole: bool) -> Future[Gallery | None]:
+        rebuilt: Future[Gallery | None] = Future()
+
+        def build() -> None:
+            try:
+                if gallery := self._ready_part(whole):
+                    _ = gallery.pool.manifold  # Or the next click would wait for it.
+                rebuilt.set_result(gallery)
+            except Exception as error:
+                rebuilt.set_exception(error)
+
+        if len(self._gallery or ()) < REBUILT_ASIDE:
+            build()
+        else:  # Unlike an executor's thread, it does not hold up the end of the program.
+            threading.Thread(target=build, daemon=True).start()
+        return rebuilt
 
     def _ready_part(self, whole: bool) -> Gallery | None:
         ready = None if whole else self.store.table.keys()

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import threading
 import time
 from pathlib import Path
 
@@ -154,6 +155,33 @@ def test_it_works_on_what_is_indexed_so_far(make_folder, empty_cache, monkeypatc
     Job.running = False
     photos.refresh()
     assert len(photos.gallery) == 36 and photos.grid == grid
+    assert [photos.gallery.names[row] for row in photos.search.labels] == ["rocket/03.jpg"]
+
+
+def test_a_large_gallery_takes_answers_while_it_is_rebuilt(make_folder, empty_cache, monkeypatch):
+    class Job:
+        running, notes, error, progress = False, None, None, Progress(24, 24)
+
+        def __init__(self, root, features, total, first):
+            list(indexing.index_steps(Folder(root), VectorStore(features)))
+
+    def slowly(*arguments, build=indexer.Gallery.of):
+        if threading.current_thread() is not threading.main_thread():
+            assert may_finish.wait(30)
+        return build(*arguments)
+
+    PhotoSearch(make_folder(numbers=range(4)), features="histogram")
+    may_finish = threading.Event()
+    monkeypatch.setattr(indexer, "BackgroundIndexing", Job)
+    monkeypatch.setattr(indexer, "REBUILT_ASIDE", 12)
+    monkeypatch.setattr(indexer.Gallery, "of", slowly)
+    photos = PhotoSearch(make_folder(numbers=range(4, 12)), features="histogram", wait=False)
+    photos.answer({id_of(photos, "rocket/03.jpg"): "relevant"})
+    assert len(photos.gallery) == 12 and not photos.indexer.complete
+    may_finish.set()
+    while not photos.indexer.complete:
+        photos.refresh()
+    assert len(photos.gallery) == 36
     assert [photos.gallery.names[row] for row in photos.search.labels] == ["rocket/03.jpg"]
 
 
