@@ -75,6 +75,8 @@ def test_examples_run(page, tmp_path):
     ],
 )
 def test_examples_in_docstrings_run(module):
+    if module in ("repro.features.deep", "repro.features.regions"):
+        pytest.importorskip("transformers")
     with workers(1):
         results = doctest.testmod(importlib.import_module(module))
     assert results.attempted and not results.failed

@@ -26,12 +26,23 @@ def dinov2(
 
     The whole picture is shown at its own aspect ratio, in about so many `patches`, where the usual centre
     crop would cut off the sides. `model` is a name on the Hugging Face hub, or a folder.
+
+    Examples:
+        >>> dinov2(np.zeros((200, 300, 3), np.uint8)).shape
+        (768,)
     """
     return dinov2_stages(model, precision, patches)(image)
 
 
 def siglip(image: np.ndarray, model: str = SIGLIP, precision: str | None = None) -> np.ndarray:
-    """SigLIP's picture embedding at unit length (768 values), comparable with `siglip_text`."""
+    """SigLIP's picture embedding at unit length (768 values), comparable with `siglip_text`.
+
+    Examples:
+        >>> from skimage import data
+        >>> cat = siglip(data.chelsea())
+        >>> bool(cat @ siglip_text("a cat") > cat @ siglip_text("a rocket"))
+        True
+    """
     return siglip_stages(model, precision)(image)
 
 

@@ -21,6 +21,10 @@ def dinov2_regions(image: np.ndarray, model: str = DINOV2, precision: str | None
 
     A region is a group of patches that look alike to the network, and its vector is their mean. All comes
     from one pass of the network. `features.extract` turns these flat vectors into records.
+
+    Examples:
+        >>> dinov2_regions(np.zeros((200, 300, 3), np.uint8)).shape  # 768 + 16 x 384 + 24 x 24
+        (7488,)
     """
     return region_stages(model, precision)(image)
 

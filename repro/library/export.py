@@ -51,6 +51,19 @@ def export(
         destination: Where to make the folder.
         copies: Whether to copy the pictures, besides listing them.
         results: What to export; by default the search's present results.
+
+    Returns:
+        The new folder, and how many confirmed and predicted pictures it lists.
+
+    Examples:
+        >>> from tempfile import TemporaryDirectory
+        >>> photos = PhotoSearch("crops", name="to export")
+        >>> photos.answer({photos.grid[0]: "relevant"})
+        >>> with TemporaryDirectory() as destination:
+        ...     exported = export(photos, destination)
+        ...     exported.confirmed, (exported.folder / "results.csv").is_file()
+        (1, True)
+        >>> photos.saved.delete()
     """
     photos.refresh()
     results, gallery = results or photos.results(), photos.gallery

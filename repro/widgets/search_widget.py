@@ -25,6 +25,12 @@ def find(
         folder: The photos. By default the search's own folder, or else the demo pictures.
         search: The name of a saved search, new or old. By default the last one used on the folder.
         features: By default the search's own, or else the best that are installed.
+
+    Examples:
+        >>> widget = find(search="a widget")  # As the last line of a cell, `widget` shows the page.
+        >>> len(widget.photos.grid)
+        12
+        >>> widget.close()
     """
     return SearchWidget(PhotoSearch(folder, search, features, wait=False))
 

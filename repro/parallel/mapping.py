@@ -1,4 +1,4 @@
-"""Map a function over items with joblib, on this machine's cores or on a Dask cluster."""
+"""Call a function for each of many tasks on the workers, and yield the results in order."""
 
 import pickle
 import sys
@@ -7,8 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,74 +18,13 @@ from joblib.externals.loky import process_executor
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from repro import by_value, storage
+from repro import by_value
 from repro.errors import ReproError
-from repro.fingerprint import fingerprint
-
-CONNECT_SECONDS = 5
+from repro.parallel.choice import chosen_workers, connect
+from repro.parallel.threads import on_one_thread
 
 # joblib takes Ctrl+C for a programmer's waste of results.
 warnings.filterwarnings("ignore", ".*adjusting the input task iterator", module="joblib")
-
-_default: tuple[int, str | None] = (-1, None)
-_workers: ContextVar[tuple[int, str | None]] = ContextVar("workers")
-
-
-@contextmanager
-def workers(jobs: int = -1, scheduler: str | None = None) -> Iterator[None]:
-    """A `with` block that chooses where features and experiments are computed.
-
-    Args:
-        jobs: How many processes; -1 uses every core.
-        scheduler: The address of a Dask cluster, to use in their place.
-
-    Examples:
-        >>> with workers(1):
-        ...     list(parallel_map(round, [{"number": 1.2}, {"number": 3.8}]))
-        [1, 4]
-    """
-    token = _workers.set(_checked(jobs, scheduler))
-    try:
-        yield
-    finally:
-        _workers.reset(token)
-
-
-def use_workers(jobs: int = -1, scheduler: str | None = None) -> None:
-    """Like `workers`, but from now on, as a notebook needs."""
-    global _default
-    _default = _checked(jobs, scheduler)
-
-
-def on_cluster() -> bool:
-    """Whether work goes to a Dask cluster."""
-    return _workers.get(_default)[1] is not None
-
-
-def thread_count() -> int:
-    """How many threads one computation may use: as many as BLAS, and so one inside a worker."""
-    pools = _thread_pools(len(sys.modules)).lib_controllers
-    return (
-        min((pool.num_threads for pool in pools if pool.user_api == "blas"), default=0) or joblib.cpu_count()
-    )
-
-
-def connect(scheduler: str) -> Any:
-    """A Dask client with at least one worker behind it."""
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise ReproError('A scheduler needs Dask. In the checkout, run: pip install ".[cluster]"') from error
-    try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS)
-    except (OSError, ValueError) as error:
-        raise ReproError(f"No Dask scheduler answers at {scheduler}: {error}") from error
-    try:
-        client.wait_for_workers(1, timeout=CONNECT_SECONDS)
-    except TimeoutError as error:
-        client.close()
-        raise ReproError(f"The Dask scheduler at {scheduler} has no workers.") from error
-    return client
 
 
 def parallel_map[T](
@@ -103,7 +41,7 @@ def parallel_map[T](
     """
     if not tasks:
         return
-    (jobs, scheduler), shared = _workers.get(_default), dict(shared or {})
+    (jobs, scheduler), shared = chosen_workers(), dict(shared or {})
     jobs = 1 if len(tasks) == 1 else joblib.effective_n_jobs(jobs)
     calls: Any = (partial(function, **task) for task in tasks)
     if threads and not scheduler:
@@ -111,7 +49,7 @@ def parallel_map[T](
         # joblib's threads, these are waited for after Ctrl+C: Python aborts if it ends while one is in torch.
         with ThreadpoolController().limit(limits=1), ThreadPoolExecutor(jobs) as executor:
             results = _in_order(
-                executor, (partial(_on_one_thread, call, **shared) for call in calls), 2 * jobs
+                executor, (partial(on_one_thread, call, **shared) for call in calls), 2 * jobs
             )
             yield from _watched((result for result, _ in results), len(tasks), description)
         return
@@ -127,7 +65,7 @@ def parallel_map[T](
             )
             jobs, scheduler = 1, None
     # Binding the task keeps joblib from parking it on one Dask worker, where it would die with that worker.
-    delayed = (joblib.delayed(partial(_on_one_thread, call))(**shared) for call in calls)
+    delayed = (joblib.delayed(partial(on_one_thread, call))(**shared) for call in calls)
     with _pool(jobs, scheduler, list(shared.values())) as pool:
         yield from _watched(pool(delayed), len(tasks), description)
 
@@ -143,7 +81,7 @@ def map_ahead[T](
     if len(tasks) <= 2:  # Starting workers would take longer.
         yield [function(**task) for task in tasks]
         return
-    jobs = min(joblib.effective_n_jobs(_workers.get(_default)[0]), len(tasks))
+    jobs = min(joblib.effective_n_jobs(chosen_workers()[0]), len(tasks))
     with TemporaryDirectory(prefix="repro-") as folder:
         pool = process_executor.ProcessPoolExecutor(jobs, env={"OMP_NUM_THREADS": "1"})
         # A pipe would carry the results at a fraction of a file's speed.
@@ -160,37 +98,6 @@ def map_ahead[T](
                     group = []
         finally:
             pool.shutdown(kill_workers=True)
-
-
-def cached_map[T](
-    function: Callable[..., T],
-    tasks: Sequence[Mapping[str, Any]],
-    description: str | None = None,
-    shared: Mapping[str, Any] | None = None,
-) -> Iterator[T]:
-    """Like `parallel_map`, but each result is stored as it arrives, and none is computed twice.
-
-    A result's key is the `fingerprint` of the function and its arguments. One without a key is not stored.
-    """
-    common = fingerprint((function, shared))
-    keys = {id(value): value for task in tasks for value in task.values()}
-    keys = {identity: fingerprint(value) for identity, value in keys.items()}
-    files = []
-    for task in tasks:
-        own = {name: keys[id(value)] for name, value in task.items()}
-        is_keyed = common and None not in own.values()
-        files.append(storage.cache_dir() / "results" / f"{common}" / joblib.hash(own) if is_keyed else None)
-    stored = [bool(file and file.is_file()) for file in files]
-    missing = [task for task, found in zip(tasks, stored, strict=True) if not found]
-    fresh = parallel_map(function, missing, description, shared)
-    for task, file, found in zip(tasks, files, stored, strict=True):
-        result = storage.load(file) if file and found else None
-        if result is None:
-            result = _on_one_thread(partial(function, **task), **shared or {}) if found else next(fresh)
-            if file:
-                storage.save(file, result)
-        yield result
-    next(fresh, None)  # Lets the pool and its progress bar finish.
 
 
 def _in_order[T](
@@ -224,12 +131,6 @@ def _is_code(value: Any) -> bool:
     return not isinstance(value, list | int | str)  # Lists carry the data, which is large and always travels.
 
 
-def _checked(jobs: int, scheduler: str | None) -> tuple[int, str | None]:
-    if isinstance(jobs, bool) or not isinstance(jobs, int) or jobs == 0:
-        raise ReproError(f"jobs must be a number of processes, or -1 for every core, not {jobs!r}.")
-    return jobs, scheduler
-
-
 @contextmanager
 def _pool(jobs: int, scheduler: str | None, shared: list[Any]) -> Iterator[joblib.Parallel]:
     if scheduler is not None:
@@ -241,19 +142,8 @@ def _pool(jobs: int, scheduler: str | None, shared: list[Any]) -> Iterator[jobli
         yield joblib.Parallel(jobs, return_as="generator")
 
 
-def _on_one_thread[T](call: Callable[..., T], /, **shared: Any) -> T:
-    # BLAS rounds differently on different thread counts, and the numbers must not depend on `jobs`.
-    with _thread_pools(len(sys.modules)).limit(limits=1):
-        return call(**shared)
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(_modules_loaded: int) -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def _unpack_and_call(packed: bytes, /, **shared: Any) -> Any:
     # joblib takes 300 MB of growth for a leak and replaces the worker, which then prepares its pool anew.
     process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     call = pickle.loads(packed)  # This may load libraries, whose threads must be limited too.
-    return _on_one_thread(call, **shared)
+    return on_one_thread(call, **shared)
