@@ -95,6 +95,8 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
         yield from _clicks(folder, f"{size}, {answers:,} answers")
         photo(500, 375, np.random.default_rng(0)).save(folder / "0/new.jpg")
         yield Row(f"`repro export` after one photo is added to {size}", _command(*export))
+        photo(500, 375, np.random.default_rng(1)).save(folder / "0/newer.jpg")
+        yield Row(f"The page's longest pause while it takes in a new photo, {size}", _longest_pause(folder))
 
 
 def answer_many(photos: PhotoSearch, count: int) -> None:
@@ -131,6 +133,14 @@ def pretend_indexed(root: Path, count: int) -> None:
 
     store.add((entry.id, vector(number)) for number, (_, entry) in enumerate(entries))
     indexed(root)
+
+
+def _longest_pause(folder: Path) -> Timing:
+    photos, pauses = PhotoSearch(folder, "long", wait=False), []
+    while not photos.indexer.complete:
+        time.sleep(0.7)  # The page asks as often.
+        pauses.append(once(lambda: (photos.refresh(), photos.results())).seconds)
+    return Timing(max(pauses))
 
 
 def _command(*words: object) -> Timing:
