@@ -13,7 +13,7 @@ ENOUGH = 0.9
 LEAST_ASKED = 48
 DRY_RUN = 96
 
-MISSED_WEIGHTS = (4.45, 0.73, -0.18, 0.10, -0.32, -1.12)
+MISSED_WEIGHTS = (4.15, 0.69, -0.32, 0.33, -0.23, 4.04)
 """For `RangeTerms.values`. `clutter.ipynb` fits them on VOC 2007 trainval, and on harder variants of it."""
 
 CONFIDENCE = 0.96
