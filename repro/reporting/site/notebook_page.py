@@ -83,6 +83,8 @@ class NotebookPage:
             return "" if "\r" in text or text.isspace() else _text(text)  # Those are progress bars.
         data = {kind: "".join(content) for kind, content in output["data"].items()}
         if WIDGET in data:
+            if "%|" in data.get("text/plain", ""):  # A progress bar again.
+                return ""
             return '<p class="note">In JupyterLab, the notebook has interactive controls here.</p>'
         if exhibit := output["metadata"].get("text/html", {}).get("exhibit"):
             self.exhibits[exhibit["name"]] = exhibit["title"]
