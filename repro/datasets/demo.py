@@ -1,5 +1,6 @@
 """Small collections made from pictures that scikit-learn and scikit-image install."""
 
+from functools import cache
 from importlib.metadata import files
 
 import numpy as np
@@ -35,6 +36,12 @@ def digits() -> Collection:
 
 def crops() -> Collection:
     """Overlapping crops of twelve photographs, a class per photograph."""
+    labels = np.repeat(np.arange(len(PHOTOGRAPHS)), CROPS_PER_PHOTOGRAPH)
+    return Collection.from_pixels("crops", _cropped().copy(), labels, list(PHOTOGRAPHS))
+
+
+@cache
+def _cropped() -> np.ndarray:
     random = np.random.default_rng(0)
     # Read as files, wherever they are installed: scikit-image's own loaders may go to the network.
     installed, pictures = {file.name: file for file in files("scikit-image") or ()}, []
@@ -46,8 +53,7 @@ def crops() -> Collection:
             height = width * CROP_SIZE[1] / CROP_SIZE[0]
             left, top = random.uniform(0, [photograph.width - width, photograph.height - height])
             pictures.append(photograph.resize(CROP_SIZE, box=(left, top, left + width, top + height)))
-    labels = np.repeat(np.arange(len(PHOTOGRAPHS)), CROPS_PER_PHOTOGRAPH)
-    return Collection.from_pixels("crops", np.array(pictures), labels, list(PHOTOGRAPHS))
+    return np.array(pictures)
 
 
 def collages(seed: int = 0, count: int = 300) -> Collection:

@@ -96,7 +96,7 @@ def interval(values: pd.Series, resample_classes: bool | None = None) -> Estimat
         ordered = values.to_numpy()[np.argsort(classes, kind="stable")]
         return _bootstrap(ordered, np.bincount(classes), resample_classes is not False)
     if resample_classes:
-        return _bootstrap(values.groupby(classes).mean().to_numpy(), np.ones(classes.max() + 1, int), True)
+        return _bootstrap(_means(values.to_numpy(float), classes), np.ones(classes.max() + 1, int), True)
     return _two_fold(values, classes)
 
 
@@ -127,11 +127,21 @@ def _two_fold(values: pd.Series, classes: np.ndarray) -> Estimate:
     The two halves of a replication count as two measurements. Further replications reuse the same rows, so
     they only sharpen the estimate of the variance s^2 between halves.
     """
-    mean = float(values.groupby(classes).mean().mean())
-    per_class = values.groupby([classes, values.index.get_level_values("replication")]).var().groupby(level=0)
-    variances, replications = per_class.mean().fillna(0) / 2, per_class.size()
+    found = values.to_numpy(float)
+    mean = float(_means(found, classes).mean())
+    replication = pd.factorize(values.index.get_level_values("replication"))[0]
+    (class_of_split, _), split = np.unique([classes, replication], axis=1, return_inverse=True)
+    spare = np.bincount(split) - 1  # A replication that lacks a half says nothing about the variance.
+    squares = np.bincount(split, (found - _means(found, split)[split]) ** 2) / np.maximum(spare, 1)
+    variances = np.bincount(class_of_split, squares) / np.bincount(class_of_split, spare > 0).clip(1) / 2
+    replications = np.bincount(class_of_split)
     if not variances.any():
         return Estimate(mean, mean, mean)
     freedom = variances.sum() ** 2 / (variances**2 / replications).sum()
     reach = float(stats.t.ppf(0.975, freedom) * np.sqrt(variances.sum()) / len(variances))
     return Estimate(mean, mean - reach, mean + reach)
+
+
+def _means(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """A claim needs hundreds of intervals, and pandas' grouping would take most of their time."""
+    return np.bincount(groups, values) / np.bincount(groups)

@@ -1,11 +1,12 @@
 """Run notebooks through papermill."""
 
+import itertools
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+import joblib
 lazy import papermill
 lazy from nbclient.exceptions import DeadKernelError
 
@@ -14,7 +15,7 @@ from repro.parallel import connect, workers
 from repro.reporting.parameters import declared, parsed
 from repro.reporting.site import write_site
 from repro.storage import shipped
-lazy from repro.reporting.kernel import own_kernel
+lazy from repro.reporting.lanes import in_lanes
 
 _PAPERS = ["tour", "howe_figure1", "howe_tables", "niu_figure1", "niu_usps", "niu_corel"]
 _BEYOND = ["howe_extended", "leaderboard", "clutter", "constants"]
@@ -25,6 +26,7 @@ NOTEBOOKS = {
     "extended": [*_PAPERS, *_BEYOND, "report"],
 }
 DONE = "REPRO_NOTEBOOKS_DONE"  # Tells a kernel which notebooks its command has run before it.
+DEMO_LANES = 2  # The demo's notebooks spend most of their time on one core, drawing and tabulating.
 
 
 def reproduce(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> Path:
@@ -63,16 +65,19 @@ def execute(notebooks: Sequence[str], parameters: Mapping[str, Any]) -> None:
     }
     if not plans:
         return
-    done: list[str] = []
-    with own_kernel() as shared:
-        for file, values in plans.items():
-            print(f"[{len(done) + 1}/{len(plans)}] {file.stem}", file=sys.stderr, flush=True)
-            # Starting Python and its workers takes longer than most of the demo's notebooks do.
-            shares = given.get("profile") == "demo" and _is_shipped(file)
-            with nullcontext(shared) if shares else own_kernel() as kernel:
-                kernel.begin({DONE: "/".join(done)})
-                _run(file, Path(given["out"], "notebooks", file.name), values, kernel)
-            done.append(file.stem)
+    numbers, done = itertools.count(1), list[str]()
+
+    def run(file: Path, kernel: Any) -> None:
+        print(f"[{next(numbers)}/{len(plans)}] {file.stem}\n", end="", file=sys.stderr, flush=True)
+        kernel.begin({DONE: "/".join(done)})
+        _run(file, Path(given["out"], "notebooks", file.name), plans[file], kernel)
+        done.append(file.stem)
+
+    # Starting Python and its workers takes longer than most of the demo's notebooks do.
+    demos = [file for file in plans if given.get("profile") == "demo" and _is_shipped(file)]
+    cores = joblib.effective_n_jobs(parsed("jobs", given.get("jobs", -1), int))
+    lanes = min(DEMO_LANES, cores) if len(demos) == len(plans) else 1
+    in_lanes(run, [*plans], lanes, sharing=demos, waiting=[_find("report")])
 
 
 def _find(notebook: str) -> Path:
