@@ -82,7 +82,7 @@ def _waiting(count: int, answers: int) -> Iterator[Row]:
         yield Row("Undo that", once(lambda: (photos.undo(), photos.results())))
         photos.open("long")
         answer_many(photos, answers)
-        photos = None
+        photos = photos.close()  # As the page does when it is left.
         work = f"Reopen a search of {answers:,} answers, {size}"
         yield Row(work, measure(lambda: PhotoSearch(folder, "long").results(), 1, False))
         table = folder.with_name("labels.csv")

@@ -129,6 +129,7 @@ def export(
     elsewhere = saved.home not in (None, photos.place)
     results = taught_results(photos, cutoff) if elsewhere else photos.results(cutoff)
     print(library.export(photos, out, copies, results).summary())
+    photos.close()
 
 
 def searches() -> None:

@@ -2,6 +2,7 @@
 
 import random
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -57,8 +58,11 @@ class Indexer:
         self._is_last_rebuild = False
         self.complete = self.job is None
 
-    def gallery(self) -> Gallery | None:
-        """The pictures that are ready: the same object until there are enough new ones."""
+    def gallery(self, prepare: Callable[[Gallery], None]) -> Gallery | None:
+        """The pictures that are ready: the same object until there are enough new ones.
+
+        A gallery that is built aside is first given to `prepare`, in that thread.
+        """
         if self.job and not self.complete and not self._rebuilt:
             finished, done = not self.job.running, self.job.progress.done
             has_grown = done - self._taken > (GROWTH - 1) * len(self._gallery or ())
@@ -66,7 +70,7 @@ class Indexer:
                 self.folder.refresh()
                 self._notes = self.job.notes or self.folder.notes()
                 self._taken, self._is_last_rebuild = done, finished
-                self._rebuilt = self._rebuild(whole=finished and not self.job.error)
+                self._rebuilt = self._rebuild(finished and not self.job.error, prepare)
         if (rebuilt := self._rebuilt) and rebuilt.done():
             self._rebuilt = None  # If it has failed, the next call tries again.
             self._gallery, self.complete = rebuilt.result(), self._is_last_rebuild
@@ -89,21 +93,23 @@ class Indexer:
         if self.job:
             self.job.stop()
 
-    def _rebuild(self, whole: bool) -> Future[Gallery | None]:
+    def _rebuild(self, whole: bool, prepare: Callable[[Gallery], None]) -> Future[Gallery | None]:
         rebuilt: Future[Gallery | None] = Future()
+        is_aside = len(self._gallery or ()) >= REBUILT_ASIDE
 
         def build() -> None:
             try:
-                if gallery := self._ready_part(whole):
+                if (gallery := self._ready_part(whole)) and is_aside:
                     _ = gallery.pool.manifold  # Or the next click would wait for it.
+                    prepare(gallery)
                 rebuilt.set_result(gallery)
             except Exception as error:
                 rebuilt.set_exception(error)
 
-        if len(self._gallery or ()) < REBUILT_ASIDE:
-            build()
-        else:  # Unlike an executor's thread, it does not hold up the end of the program.
+        if is_aside:  # Unlike an executor's thread, it does not hold up the end of the program.
             threading.Thread(target=build, daemon=True).start()
+        else:
+            build()
         return rebuilt
 
     def _ready_part(self, whole: bool) -> Gallery | None:

@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
@@ -24,7 +24,7 @@ from repro.library.indexer import Indexer
 from repro.library.log import Judgment, Step
 from repro.library.opening import last_used_in, open_search
 from repro.library.progress import Progress, progress_of
-from repro.library.replay import Replay
+from repro.library.replay import Replay, prepare_model
 from repro.library.results import Results
 from repro.library.saved import SavedSearch
 from repro.library.settings import check_setting, in_force
@@ -83,7 +83,7 @@ class PhotoSearch:
         self._read_log()
         # A table of labels comes from no window, so any window that has shown it may take it back.
         self._inherited |= {id_ for id_, step in self.saved.steps.items() if not step.window}
-        self.gallery = self.indexer.gallery()
+        self.gallery = self.indexer.gallery(partial(prepare_model, self.saved.folder))
         self.settings = in_force(self.saved.settings)
         self.lost: list[str] = []
         if self.gallery is None:
@@ -107,6 +107,15 @@ class PhotoSearch:
         elif has_grown and len(self.grid) < (size := self.settings["grid"]):  # It was all that was indexed.
             more = (id_ for id_ in self.gallery.ids_of(self._search.suggest(size)) if id_ not in self.grid)
             self.grid = [*self.grid, *more][:size]
+
+    def close(self) -> None:
+        """Leave this window's steps to be undone by others, and let a large search reopen sooner.
+
+        No answer depends on this: each is saved when it is given.
+        """
+        self.window.close()
+        if self._replay:
+            self._replay.close()
 
     @property
     def answers(self) -> dict[str, Judgment]:

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from repro.datasets.collection import Collection, content_id
+from repro.errors import ReproError
 from repro.feedback import Search
 from repro.feedback.evidence import Point
 from repro.images import load_image
@@ -104,6 +106,11 @@ class Replay:
         keep_up(self.gallery.index, search.state)
         return search
 
+    def close(self) -> None:
+        """Bring the model's snapshot up to date."""
+        for search in self._searches.values():
+            keep_up(self.gallery.index, search.state, is_closing=True)
+
     def _usable(self, answers: History, points: Mapping[str, Point]) -> list[_Told]:
         """A picture from outside has no row on which to change an answer, so it comes once, with its last."""
         last, usable = dict(answers), []
@@ -114,6 +121,16 @@ class Replay:
                 continue
             usable.append((id_, answer, points.get(id_) if answer == "relevant" else None))
         return usable
+
+
+def prepare_model(folder: Path, gallery: Gallery) -> None:
+    """Fit the saved search in `folder` to a new gallery, so that its snapshot is there when it is needed."""
+    with suppress(ReproError, OSError):  # The search's own window will meet it too, and report it.
+        saved, replay = SavedSearch(folder).read(), Replay(gallery)
+        replay.add_saved(saved)
+        replay.search(
+            saved.history(), saved.points(), saved.words() if gallery.index.store.feature.text else ""
+        )
 
 
 def lost_note(lost: list[str]) -> str:

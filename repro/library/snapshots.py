@@ -21,6 +21,7 @@ from repro.sources import code_version
 
 LEAST_ROWS = 20_000
 LABELS_BETWEEN = 256
+LABELS_AT_CLOSING = 16  # Fewer are taken in sooner than a snapshot is written.
 FILES_KEPT = 4  # At 100,000 pictures, each has up to about 400 MB.
 
 
@@ -35,7 +36,7 @@ def pool_of(index: Index) -> Pool:
     return pool
 
 
-def keep_up(index: Index, state: State) -> None:
+def keep_up(index: Index, state: State, is_closing: bool = False) -> None:
     """Start the state's model from its snapshot, if it has not started yet. Renew an outdated one."""
     if len(state.evidence) < LABELS_BETWEEN:
         return
@@ -53,7 +54,8 @@ def keep_up(index: Index, state: State) -> None:
 
     saved, items = state.remember(keep_up, file, restore), state.evidence.items
     # It may also be ahead: after many undos, or if another search began with the same answers.
-    if max(len(items), len(saved)) - shared_length(items, saved) >= LABELS_BETWEEN:
+    lag = max(len(items), len(saved)) - shared_length(items, saved)
+    if lag >= (LABELS_AT_CLOSING if is_closing else LABELS_BETWEEN):
         _save(file, posterior(state), kernel)
         saved[:] = items
 

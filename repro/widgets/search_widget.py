@@ -52,7 +52,7 @@ class SearchWidget(anywidget.AnyWidget):
         self._watched_until = 0
         if hasattr(self, "photos"):
             self.photos.indexer.close()
-            self.photos.window.close()
+            self.photos.close()
         super().close()
 
     def _receive(self, _widget: Any, request: Message, _buffers: Any) -> None:
@@ -62,7 +62,7 @@ class SearchWidget(anywidget.AnyWidget):
             self._heart.start()
         try:
             if request.get("do") == "leave":  # Its cell was run again, and the new widget may undo its steps.
-                self.photos.window.close()
+                self.photos.close()
             elif request.get("do") != "watch":
                 self.send(self._session.respond(request))
         finally:

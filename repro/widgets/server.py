@@ -47,6 +47,7 @@ class Site:
         self.indexer, self._named, self.token = indexer, named, token
         self.ticket: str | None = secrets.token_hex(24)
         self.worker = ThreadPoolExecutor(1)
+        self._open: set[PhotoSearch] = set()
 
     def open_window(self, request: Message) -> tuple[Session, str | None]:
         """A session on the search that the page was showing, if any, and what went wrong with that."""
@@ -67,7 +68,19 @@ class Site:
         photos = PhotoSearch.sharing(self.indexer, saved, Window(str(request.get("window"))), is_named)
         if request.get("grid") and not problem:
             photos.grid = request["grid"]
+        self._open.add(photos)
         return Session(photos), problem
+
+    def close_window(self, photos: PhotoSearch) -> None:
+        self._open.discard(photos)
+        photos.close()
+
+    def close(self) -> None:
+        """Stop indexing, finish the work in hand, and close the windows that are left."""
+        self.indexer.close()
+        self.worker.shutdown()
+        for photos in [*self._open]:
+            self.close_window(photos)
 
 
 class Guarded(web.RequestHandler):
@@ -150,7 +163,7 @@ class Socket(Guarded, websocket.WebSocketHandler):
 
     def _end(self) -> None:
         if self.session:
-            self.session.photos.window.close()
+            self.site.close_window(self.session.photos)
             self.session = None
 
     def _send(self, message: Message) -> None:
@@ -169,7 +182,7 @@ def serve(indexer: Indexer, named: SavedSearch | None, port: int, browser: bool)
     except KeyboardInterrupt:
         pass
     finally:
-        (site.indexer if site else indexer).close()
+        (site or indexer).close()
 
 
 def _bind(first: int) -> tuple[list[socket.socket], int]:

@@ -1,10 +1,14 @@
+import threading
+import time
+
 import numpy as np
 import pytest
+from PIL import Image
 
 from repro import storage
 from repro.feedback import gaussian_process
 from repro.feedback.manifold import ManifoldKernel
-from repro.library import PhotoSearch, snapshots
+from repro.library import PhotoSearch, indexer, snapshots
 
 
 @pytest.fixture
@@ -30,6 +34,33 @@ def test_a_search_reopens_from_its_snapshot_as_it_was(photos, monkeypatch):
     again = PhotoSearch(name="s")
     assert again.grid == photos.grid
     np.testing.assert_allclose(again.search.scores, photos.search.scores, atol=1e-6)
+
+
+def test_after_closing_no_label_has_to_be_taken_in_again(photos, monkeypatch):
+    monkeypatch.setattr(snapshots, "LABELS_AT_CLOSING", 1)
+    photos.close()
+    monkeypatch.delattr(gaussian_process.GaussianProcess, "_advance")
+    assert PhotoSearch(name="s").grid == photos.grid
+
+
+def test_a_gallery_that_is_built_aside_comes_with_its_model(photos, monkeypatch):
+    def counted(process, *arguments, advance=gaussian_process.GaussianProcess._advance):
+        if len(process.kernel) == 151:
+            threads.add(threading.current_thread())
+        advance(process, *arguments)
+
+    threads = set()
+    monkeypatch.setattr(indexer, "REBUILT_ASIDE", 1)
+    monkeypatch.setattr(gaussian_process.GaussianProcess, "_advance", counted)
+    Image.new("RGB", (64, 48), "teal").save(photos.indexer.folder.root / "new.png")
+    again = PhotoSearch(name="s", wait=False)
+    while not again.indexer.complete:
+        time.sleep(0.05)
+        again.refresh()
+    scores = again.search.scores
+    assert len(scores) == 151 and threads and threading.main_thread() not in threads
+    monkeypatch.setattr(snapshots, "LEAST_ROWS", 10**9)
+    np.testing.assert_allclose(scores, PhotoSearch(name="s").search.scores, atol=1e-6)
 
 
 def test_a_snapshot_that_is_far_ahead_is_renewed(photos):
