@@ -297,9 +297,9 @@ def test_a_damaged_copy_costs_only_its_own_answer(photos, folder, make_folder, c
 
 def test_a_grid_of_the_first_few_indexed_pictures_fills_up(folder, monkeypatch):
     indexer = PhotoSearch(folder, features="color_texture").indexer
-    whole = indexer.gallery(None)
+    whole = PhotoSearch(folder, features="color_texture").gallery
     galleries = [Gallery.of(indexer.folder, indexer.store, whole.collection.ids[:5])]
-    monkeypatch.setattr(Indexer, "gallery", lambda _: galleries[-1])
+    monkeypatch.setattr(Indexer, "gallery", lambda *_: galleries[-1])
     photos = PhotoSearch(folder, features="color_texture")
     first = list(photos.grid)
     galleries.append(whole)
