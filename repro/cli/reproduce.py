@@ -43,4 +43,8 @@ def reproduce(
             raise ReproError("-p needs a name and a value." if word == "-p" else f"No such option: {word}")
         else:
             notebooks.append(word)
-    typer.echo(f"Done. Open {run(notebooks, parameters)}")
+    try:
+        typer.echo(f"Done. Open {run(notebooks, parameters)}")
+    except KeyboardInterrupt:
+        typer.echo("Stopped. What was computed is kept, and the same command resumes.", err=True)
+        raise

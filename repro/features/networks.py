@@ -100,7 +100,10 @@ def _pretrained(kind: str, model: str, **options: Any) -> Any:
                 return load(model, local_files_only=True, **options)
             return load(model, **options)
         except (OSError, ValueError, RuntimeError) as error:
-            raise ReproError(f"Could not load the model {model}: {' '.join(str(error).split())}") from error
+            # For a download that breaks off, transformers' own message blames the model's name.
+            cause = " ".join(str(error.__cause__ or error).split()).rstrip(".")
+            advice = "If its download failed, try again. REPRO_DINOV2 and REPRO_SIGLIP can name a folder."
+            raise ReproError(f"Could not load the model {model}: {cause}. {advice}") from error
         finally:
             transformers.logging.set_verbosity(verbosity)
 

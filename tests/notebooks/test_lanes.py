@@ -1,9 +1,11 @@
+import json
 import threading
 import time
 
 import pytest
 
 from repro.reporting.lanes import in_lanes
+from repro.reporting.site import write_site
 
 
 def test_two_run_at_once_and_the_report_waits_for_all():
@@ -40,3 +42,13 @@ def test_a_failure_interrupts_the_other_lane_and_starts_nothing_more():
     with pytest.raises(LookupError, match="the cause"):
         in_lanes(run, ["sleeping", "failing", "later"], 2, sharing=(), waiting=())
     assert sorted(started) == ["KeyboardInterrupt", "failing", "sleeping"]
+
+
+@pytest.mark.parametrize(("error", "verdict"), [("KeyboardInterrupt", "was stopped"), ("KeyError", "failed")])
+def test_the_site_tells_a_stopped_notebook_from_a_failed_one(error, verdict, tmp_path):
+    output = {"output_type": "error", "ename": error, "traceback": ["the traceback"]}
+    cell = {"cell_type": "code", "metadata": {}, "source": "", "outputs": [output]}
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/mine.ipynb").write_text(json.dumps({"cells": [cell]}))
+    assert f"This run of it {verdict}." in write_site(tmp_path).read_text("utf-8")
+    assert ("the traceback" in (tmp_path / "notebooks/mine.html").read_text("utf-8")) == (verdict == "failed")

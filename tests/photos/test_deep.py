@@ -65,6 +65,17 @@ def test_a_model_from_a_folder(crops, tmp_path, monkeypatch):
         features.siglip(crops.image(0), model=str(tmp_path / "model"))
 
 
+def test_a_download_that_breaks_off_is_named_as_the_cause(monkeypatch):
+    import transformers
+
+    def broken(*arguments, **options):
+        raise OSError("Make sure that the name is correct.") from EOFError("The peer closed the connection.")
+
+    monkeypatch.setattr(transformers.AutoConfig, "from_pretrained", broken)
+    with pytest.raises(ReproError, match=r"some/model: The peer closed the connection\. If its download"):
+        networks.part("AutoConfig", "some/model")
+
+
 def test_a_search_starts_from_words(make_folder):
     folder = make_folder(numbers=range(3))
     for words in ("grass", "cat"):

@@ -33,6 +33,7 @@ class NotebookPage:
     blocks: list[Block] = field(default_factory=list)
     exhibits: dict[str, str] = field(default_factory=dict)
     failed: bool = False
+    stopped: bool = False  # by Ctrl+C, or because another notebook failed
 
     @classmethod
     def read(cls, file: Path, target: Callable[[str], str | None]) -> NotebookPage:
@@ -43,6 +44,8 @@ class NotebookPage:
         except ValueError:  # A run was killed while it wrote this one.
             cells, page.failed = [], True
         for cell in cells:
+            if "papermill-error-cell-tag" in cell["metadata"].get("tags", ()):
+                continue  # Its red banners would call a stop a failure.
             if cell["cell_type"] == "markdown":
                 page.blocks.append(Block(to_html("".join(cell["source"]), target)))
             elif cell["cell_type"] == "code":
@@ -75,6 +78,9 @@ class NotebookPage:
         self.blocks[-1].lines_of_code += source.count("\n") + 1
 
     def _output(self, output: dict[str, Any], target: Callable[[str], str | None]) -> str:
+        if output.get("ename") == "KeyboardInterrupt":
+            self.stopped = True
+            return '<p class="note">The run was stopped here.</p>'
         if output["output_type"] == "error":
             self.failed = True
             return _text(re.sub(r"\x1b\[[\d;]*m", "", "\n".join(output["traceback"])))

@@ -18,7 +18,7 @@ const LAYOUT = `
 </header>
 
 <div class="rf-about rf-quiet">
-  <div data-part="about" class="rf-line">Loading…</div>
+  <div data-part="about" class="rf-line">Opening the search. In a large folder that can take a while…</div>
   <div data-part="indexing" class="rf-line" hidden>
     <progress data-part="progress"></progress> <span data-part="progressText"></span>
   </div>

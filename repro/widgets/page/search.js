@@ -115,7 +115,7 @@ class SearchPage {
     this.notices.set("status", link.lost && this.whenLost, view?.failure);
     if (!link.lost && (exporting || slow)) this.notices.hint(exporting ? "Exporting…" : "Still working on that…");
     else if (/…$/.test(this.notices.lines.hint[0])) this.notices.set("hint");
-    Object.assign(this.root.dataset, { busy: pending.length > 0, lost: link.lost });
+    Object.assign(this.root.dataset, { busy: pending.length > 0, lost: link.lost, loaded: Boolean(view) });
     if (!view) return;
 
     // Pictures that a request is about to replace take no more answers.
