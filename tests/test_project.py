@@ -36,6 +36,7 @@ LAYERS = [
 LAYERS += [
     "features",
     "estimators",
+    "precision",
     "boosting",
     "feedback",
     "evaluation",

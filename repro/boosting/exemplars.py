@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import cosine_similarity, manhattan_distances
 from repro.boosting.base import BinaryRanker, Matrix
 from repro.boosting.vboost import unit_rows
 from repro.errors import ReproError
+from repro.precision import precision_at_hits
 
 Similarity = Literal["cosine", "l1"]
 
@@ -61,7 +62,7 @@ class GreedyExemplars(BinaryRanker):
                 np.sort(np.maximum(to_positives, scores[positive])),
                 np.sort(np.maximum(to_negatives, scores[~positive])),
             )
-            precisions = np.array(list(map(_average_precision, *with_each, strict=True)))
+            precisions = np.array([each.mean() for each in map(precision_at_hits, *with_each, strict=True)])
             best = int(precisions.round(12).argmax())
             if precisions[best] <= reached + 1e-12:
                 break
@@ -103,7 +104,7 @@ class GoodExemplars(MeanQuery):
         rows, positive = self._training_rows(X, y)
         members = np.flatnonzero(positive)
         merits = [
-            _average_precision(np.sort(np.delete(scores[positive], own)), np.sort(scores[~positive]))
+            precision_at_hits(np.sort(np.delete(scores[positive], own)), np.sort(scores[~positive])).mean()
             for own, scores in enumerate(similarities(rows[members], rows, self.metric))
         ]
         self.queries_ = rows[members[np.argsort(merits, kind="stable")[-max(len(members) // 4, 1) :]]]
@@ -117,12 +118,6 @@ def similarities(queries: Matrix, rows: Matrix, metric: str) -> np.ndarray:
     queries, rows = queries.astype(float), rows.astype(float)
     found = cosine_similarity(queries, rows) if metric == "cosine" else -manhattan_distances(queries, rows)
     return found.astype(np.float32).astype(float)
-
-
-def _average_precision(positives: np.ndarray, negatives: np.ndarray) -> float:
-    """Step-wise, with ties grouped, from the sorted scores of each class."""
-    hits = len(positives) - np.searchsorted(positives, positives)
-    return float(np.mean(hits / (hits + len(negatives) - np.searchsorted(negatives, positives))))
 
 
 def _fewest_errors_cut(scores: np.ndarray, positive: np.ndarray) -> float:

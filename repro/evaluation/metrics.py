@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from repro.errors import ReproError, blamed
+from repro.precision import precision_at_hits
 
 
 def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float:
@@ -29,8 +30,8 @@ def precision_at_recalls(relevant: np.ndarray, scores: np.ndarray, recalls: np.n
 
 
 def _precision_at_hits(relevant: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    hits = np.sort(scores[relevant])
-    return (len(hits) - np.searchsorted(hits, hits)) / (len(scores) - np.searchsorted(np.sort(scores), hits))
+    relevant = np.asarray(relevant, bool)  # Zeros and ones would be taken for row numbers.
+    return precision_at_hits(np.sort(scores[relevant]), np.sort(scores[~relevant]))
 
 
 def precision_at(relevant: np.ndarray, scores: np.ndarray, scopes: Sequence[int]) -> np.ndarray:

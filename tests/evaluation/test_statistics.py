@@ -29,6 +29,7 @@ rankings = st.lists(st.tuples(st.booleans(), st.integers(0, 3)), max_size=5).map
 def test_average_precision_equals_scikit_learn(pairs):
     relevant, scores = map(np.array, zip(*pairs, strict=True))
     assert average_precision(relevant, scores) == pytest.approx(average_precision_score(relevant, scores))
+    assert average_precision(relevant.astype(int), scores) == average_precision(relevant, scores)
 
 
 @given(rankings, st.integers(1, 7))
