@@ -123,7 +123,8 @@ def test_repeated_sparse_entries_add_up_and_the_input_is_left_alone(learner):
 @both
 def test_each_stage_is_the_shorter_fit_on_any_number_of_threads(learner):
     X, y = awkward_problem(0)
-    stages = list(learner(20).fit(X, y).staged_decision_function(X))
+    with threadpool_limits(2):
+        stages = list(learner(20).fit(X, y).staged_decision_function(X))
     with threadpool_limits(1):
         for rounds in (1, 7, 20):
             np.testing.assert_array_equal(stages[rounds - 1], learner(rounds).fit(X, y).decision_function(X))

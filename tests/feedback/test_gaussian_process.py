@@ -67,6 +67,7 @@ def test_threads_change_no_bit(monkeypatch):
     plain = GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean
     monkeypatch.setattr(parts, "CELLS_PER_PART", 1)
     monkeypatch.setattr(parts, "CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(parts, "thread_count", lambda: 3)
     assert np.array_equal(GaussianProcess(pool.manifold, 0.05, -0.8).given(evidence).mean, plain)
 
 
