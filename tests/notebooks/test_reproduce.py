@@ -162,13 +162,12 @@ def test_missing_data_fails_and_names_the_cell(tmp_path, empty_cache, monkeypatc
 
 def test_new_tables_never_stand_under_old_verdicts_and_a_failed_report_removes_nothing(demo, tmp_path):
     out = shutil.copytree(demo, tmp_path / "run{a}")
-    failed = run(tmp_path, "reproduce", "report", "--out", out, "-p", "dataset", "nowhere")
+    failed = run(tmp_path, "reproduce", "report", "--out", out, "-p", "dataset", "nowhere", "--jobs", "1")
     assert failed.returncode == 1 and "| N10 " in (out / "report.md").read_text("utf-8")
     assert (out / "report.md").read_bytes() == (demo / "report.md").read_bytes()
     np.savez(tmp_path / "other.npz", X=np.random.default_rng(0).random((40, 3)), labels=np.arange(40) % 2)
-    assert (
-        run(tmp_path, "reproduce", "howe_tables", "--out", out, "-p", "dataset", "other.npz").returncode == 0
-    )
+    small = "-p dataset other.npz -p concepts [0] -p rounds 3 --jobs 1"
+    assert run(tmp_path, "reproduce", "howe_tables", "--out", out, *small.split()).returncode == 0
     assert not list(out.rglob("report*"))
     assert "N10" not in (out / "index.html").read_text("utf-8")
 
