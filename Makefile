@@ -18,7 +18,7 @@ find: $(VENV)/.has-base
 lab: $(VENV)/.has-base
 	$(BIN)/jupyter lab notebooks
 
-# Two processes fill two cores, and BLAS threads on top of them make some tests twenty times as slow.
+# Two processes fill two cores, and BLAS threads on top of them make some tests several times as slow.
 # The page gives up on a server that is silent for a second, so its tests get the machine to themselves.
 test: $(VENV)/.has-test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --ignore tests/browser --numprocesses 2 --dist loadfile

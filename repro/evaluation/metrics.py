@@ -20,25 +20,21 @@ def average_precision(relevant: np.ndarray, scores: np.ndarray) -> float:
         >>> average_precision(np.array([True, False, False, True]), np.array([4, 3, 2, 1]))  # (1/1 + 2/4) / 2
         0.75
     """
-    return float(_precision_at_hits(relevant, scores).mean()) if relevant.any() else np.nan
+    precisions = precision_at_hits(*_sorted_by_class(relevant, scores))
+    return float(precisions.mean()) if len(precisions) else np.nan
 
 
 def precision_at_recalls(relevant: np.ndarray, scores: np.ndarray, recalls: np.ndarray) -> np.ndarray:
     """The precision where the ranking first reaches each of the `recalls`, with ties grouped."""
-    precisions = _precision_at_hits(relevant, scores)[::-1]
+    precisions = precision_at_hits(*_sorted_by_class(relevant, scores))[::-1]
     return precisions[np.maximum(np.ceil(np.multiply(recalls, len(precisions)) - 1e-9).astype(int), 1) - 1]
-
-
-def _precision_at_hits(relevant: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    relevant = np.asarray(relevant, bool)  # Zeros and ones would be taken for row numbers.
-    return precision_at_hits(np.sort(scores[relevant]), np.sort(scores[~relevant]))
 
 
 def precision_at(relevant: np.ndarray, scores: np.ndarray, scopes: Sequence[int]) -> np.ndarray:
     """The share of relevant items among the top N for each N of `scopes`, averaged over orders of ties."""
     if not len(scores):
         return np.full(len(scopes), np.nan)
-    shown = np.minimum(scopes, len(scores))
+    relevant, shown = _as_booleans(relevant), np.minimum(scopes, len(scores))
     cuts = np.sort(scores)[-shown]
     top = scores >= cuts.min()
     relevant, above, tied = relevant[top], scores[top] > cuts[:, None], scores[top] == cuts[:, None]
@@ -86,3 +82,16 @@ class Metrics:
             except TypeError, ValueError:
                 raise ReproError(f"The metric {name} must return a number, not {value!r:.80}.") from None
         return found
+
+
+def _sorted_by_class(relevant: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    relevant = _as_booleans(relevant)
+    return np.sort(scores[relevant]), np.sort(scores[~relevant])
+
+
+def _as_booleans(relevant: np.ndarray) -> np.ndarray:
+    """As an index, numbers would be taken for row numbers."""
+    relevant = np.asarray(relevant)
+    if relevant.dtype != bool and not any(np.isin(relevant, [1, no]).all() for no in (0, -1)):
+        raise ReproError("A metric needs labels that are True and False, 1 and 0, or 1 and -1.")
+    return relevant if relevant.dtype == bool else relevant == 1

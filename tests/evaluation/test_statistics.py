@@ -32,6 +32,19 @@ def test_average_precision_equals_scikit_learn(pairs):
     assert average_precision(relevant.astype(int), scores) == average_precision(relevant, scores)
 
 
+@pytest.mark.parametrize(
+    ("metric", "more", "expected"),
+    [(average_precision, [], 0.75), (precision_at, [[2]], 0.5), (precision_at_recalls, [[1]], 0.5)],
+)
+def test_metrics_take_labels_as_numbers_but_refuse_classes(metric, more, expected):
+    scores = np.array([4, 3, 2, 1])
+    for labels in [True, False, False, True], [1, 0, 0, 1], [1.0, 0, 0, 1], [1, -1, -1, 1]:
+        assert metric(np.array(labels), scores, *more) == pytest.approx(expected)
+    for labels in [2, 1, 1, 2], [1, 0, -1, 1], ["a", "b", "b", "a"]:
+        with pytest.raises(ReproError, match="True and False"):
+            metric(np.array(labels), scores, *more)
+
+
 @given(rankings, st.integers(1, 7))
 def test_precision_is_the_mean_over_all_orders_of_ties(pairs, scope):
     tops = [sorted(order, key=lambda pair: -pair[1])[:scope] for order in permutations(pairs)]
